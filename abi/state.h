@@ -1,0 +1,49 @@
+/* The mutable state that compiled code shares with the runtime. The headers of abi/ are C11 and C++. */
+#ifndef KILOTON_ABI_STATE_H
+#define KILOTON_ABI_STATE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define KT_EXTERN extern "C" __attribute__((visibility("hidden")))
+#elif defined(__GNUC__)
+#define KT_EXTERN extern __attribute__((visibility("hidden")))
+#else
+#define KT_EXTERN extern
+#endif
+
+/* While frontier <= limit, this many bytes can be allocated with no further test. */
+enum { KT_HEAP_SLOP = 512 };
+
+struct KtState {
+  /* Next free byte, a multiple of 8. Compiled code keeps it in a register and publishes it around calls that need it. */
+  char* frontier;
+  /* limit_plus_slop - KT_HEAP_SLOP, or null to make the next heap check take a pending signal. */
+  char* volatile limit;
+  char* limit_plus_slop;
+  /* The return word of the newest frame. Valid only during a suspending call (frames.h). */
+  char* stack_top;
+  /* Owned by native code: the C stack pointer on which suspending calls run. */
+  char* c_stack;
+  /* Young objects lie in [young_start, young_start + 4 * young_quarters), above every old object. */
+  char* young_start;
+  uint64_t young_quarters;
+  volatile uint32_t atomic_state;
+  volatile uint32_t signal_is_pending;
+  volatile uint32_t current_source_seq;
+  /* Set by the runtime when it moves or replaces frames or return words; cleared by generated C. */
+  uint32_t stack_changed;
+};
+
+KT_EXTERN struct KtState kt_state;
+
+/* The slow path of the write barrier. Before it stores a pointer `value` in a `slot` of an `object` that may be old,
+ * compiled code calls this if all of these hold:
+ *   value >= young_start, and its low two bits are zero;
+ *   object < young_start;
+ *   the word now in the slot is not a pointer to a young object.
+ * The last test relies on an invariant: every old slot that holds a young pointer is already remembered.
+ * It never collects. */
+KT_EXTERN void kt_remember(void* slot);
+
+#endif
