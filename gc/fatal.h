@@ -1,0 +1,12 @@
+// Ways for the runtime to end the process. Each prints one line on stderr.
+#pragma once
+
+namespace kiloton::gc {
+
+// For a fault of the user's or of the system: exits with 1.
+[[noreturn]] void die(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+// For a broken invariant: aborts.
+[[noreturn]] void panic(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+}  // namespace kiloton::gc
