@@ -1,0 +1,89 @@
+// Each piece of data becomes a packed structure of runs. Bytes go in string literals, which cost a compiler least.
+// Addresses go in arrays of words, along with the short gaps between them, since a member costs more than an element.
+
+#include "codegen-c/data.h"
+
+#include <cstring>
+
+#include "codegen-c/text.h"
+
+namespace kiloton::codegen_c {
+
+using namespace ssa;
+
+namespace {
+
+constexpr std::size_t kWordBytes = 8;
+constexpr std::size_t kLongestGapInWords = 16;
+constexpr std::size_t kWordsPerLine = 6;
+
+struct Run {
+  std::size_t begin;
+  std::size_t end;
+  bool is_words;
+};
+
+std::vector<Run> find_runs(const Data& data) {
+  std::vector<Run> runs;
+  std::size_t end = 0;
+  for (const Relocation& relocation : data.relocations) {
+    const std::size_t gap = relocation.offset - end;
+    if (runs.empty() || gap % kWordBytes != 0 || gap > kLongestGapInWords * kWordBytes) {
+      if (gap != 0) runs.push_back({end, relocation.offset, false});
+      runs.push_back({relocation.offset, 0, true});
+    }
+    end = runs.back().end = relocation.offset + kWordBytes;
+  }
+  if (end < data.bytes.size() || runs.empty()) runs.push_back({end, data.bytes.size(), false});
+  return runs;
+}
+
+std::string structure(const Data& data) {
+  std::string text = fmt::format("{}struct __attribute__((packed, aligned(16))) {{", data.writable ? "" : "const ");
+  for (const Run& run : find_runs(data)) {
+    const std::size_t length = std::max<std::size_t>((run.end - run.begin) / (run.is_words ? kWordBytes : 1), 1);
+    put(text, "\n  {} at{}[{}];", run.is_words ? "u64" : "char", run.begin, length);
+  }
+  return text + "\n}";
+}
+
+std::string initializer(Unit& unit, const Data& data) {
+  const std::string_view bytes(reinterpret_cast<const char*>(data.bytes.data()), data.bytes.size());
+  std::string text;
+  auto relocation = data.relocations.begin();
+  for (const Run& run : find_runs(data)) {
+    if (!run.is_words) {
+      const std::string_view all = bytes.substr(run.begin, run.end - run.begin);
+      put(text, "  {},\n", string_literal(all.substr(0, all.find_last_not_of('\0') + 1)));
+      continue;
+    }
+    text += "  {";
+    for (std::size_t offset = run.begin, count = 1; offset < run.end; offset += kWordBytes, ++count) {
+      if (relocation->offset == offset) {
+        text += unit.address(relocation->symbol, relocation->addend);
+        ++relocation;
+      } else {
+        std::int64_t word = 0;
+        std::memcpy(&word, &bytes[offset], kWordBytes);
+        text += literal(Type::I64, word);
+      }
+      text += count % kWordsPerLine == 0 ? ",\n   " : ", ";
+    }
+    text += "},\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_data(Unit& unit) {
+  const std::vector<Data>& all = unit.module().data;
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Data& data : all) names.push_back(unit.declare_object(data.symbol, structure(data)));
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    unit.add_definitions(fmt::format("__typeof__({0}) {0} = {{\n{1}}};\n", names[i], initializer(unit, all[i])));
+  }
+}
+
+}  // namespace kiloton::codegen_c

@@ -1,0 +1,37 @@
+#pragma once
+
+// How types, constants and strings are spelt in C.
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "ssa/module.h"
+
+namespace kiloton::codegen_c {
+
+template <typename... Args>
+void put(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
+  fmt::format_to(std::back_inserter(text), format, std::forward<Args>(args)...);
+}
+
+/// Words and pointers are unsigned, so that arithmetic wraps.
+std::string_view c_type(ssa::Type type, bool is_signed = false);
+inline std::string_view c_type(ssa::CType type) { return c_type(type.type, type.is_signed); }
+
+std::string literal(ssa::Type type, std::int64_t bits);
+
+/// Convert between a value of `type` and the u64 in which results travel.
+std::string to_word(ssa::Type type, std::string_view expression);
+std::string from_word(ssa::Type type, std::string_view expression);
+
+/// A string literal for any bytes. A long one spans several lines.
+std::string string_literal(std::string_view bytes);
+
+/// The start of `name`, with an underscore for each character that C does not allow in an identifier.
+std::string identifier_part(std::string_view name);
+
+}  // namespace kiloton::codegen_c

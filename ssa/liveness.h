@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "ssa/cfg.h"
+
+namespace kiloton::ssa {
+
+/// For each block, the values that are live on entry, in ascending order, without its own parameters or any value that
+/// floats. Time and memory are linear in the size of the answer.
+std::vector<std::vector<Value>> live_on_entry(const Function& function, const Cfg& cfg);
+
+}  // namespace kiloton::ssa
