@@ -1,5 +1,6 @@
 #include <array>
 #include <cfenv>
+#include <cstddef>
 
 #include "runtime/numbers/real.h"
 
