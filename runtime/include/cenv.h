@@ -3,6 +3,7 @@
 #define KILOTON_CENV_H
 
 #include <assert.h>
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
