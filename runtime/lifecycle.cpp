@@ -10,6 +10,7 @@
 #include "gc/fatal.h"
 #include "runtime/basis/environment.h"
 #include "runtime/control.h"
+#include "runtime/crash.h"
 #include "runtime/options.h"
 #include "runtime/profile.h"
 #include "runtime/sequence.h"
@@ -40,7 +41,9 @@ void start(int argc, char** argv) {
   CommandLine_argv = options.program_arguments.data();
   Posix_ProcEnv_environ = environ;
 
+  watch_for_crashes();
   initialize_heap(options.heap);
+  adopt_crash_handlers();
   if (options.world != nullptr) {
     load_world(options.world);
   } else {
@@ -70,6 +73,7 @@ void kt_close_library() {
   kt_program.run();
   report_heap_statistics();
   release_heap();
+  stop_watching_for_crashes();
   is_open = false;
 }
 

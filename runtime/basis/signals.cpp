@@ -4,6 +4,7 @@
 
 #include "abi/state.h"
 #include "runtime/control.h"
+#include "runtime/crash.h"
 
 namespace kiloton::runtime {
 namespace {
@@ -35,11 +36,17 @@ int has_handler(int signal, sighandler_t handler, int* answer) {
 
 extern "C" {
 
-int Posix_Signal_default(KtState* /*state*/, int signal) { return set_handler(signal, SIG_DFL); }
+int Posix_Signal_default(KtState* /*state*/, int signal) {
+  const struct sigaction action = default_action(signal);
+  return sigaction(signal, &action, nullptr);
+}
+
 int Posix_Signal_ignore(KtState* /*state*/, int signal) { return set_handler(signal, SIG_IGN); }
 int Posix_Signal_handlee(KtState* /*state*/, int signal) { return set_handler(signal, note_signal); }
 void Posix_Signal_handleGC(KtState* /*state*/) { handle_gc_signal(); }
-int Posix_Signal_isDefault(int signal, int* answer) { return has_handler(signal, SIG_DFL, answer); }
+int Posix_Signal_isDefault(int signal, int* answer) {
+  return has_handler(signal, default_action(signal).sa_handler, answer);
+}
 int Posix_Signal_isIgnore(int signal, int* answer) { return has_handler(signal, SIG_IGN, answer); }
 
 int Posix_Signal_isPending(KtState* /*state*/, int signal) {
