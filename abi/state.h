@@ -16,7 +16,7 @@
 enum { KT_HEAP_SLOP = 512 };
 
 struct KtState {
-  /* Next free byte, a multiple of 8. Compiled code keeps it in a register and publishes it around calls that need it. */
+  /* Next free byte, a multiple of 8. Compiled code keeps it in a register and publishes it around some calls. */
   char* frontier;
   /* limit_plus_slop - KT_HEAP_SLOP, or null to make the next heap check take a pending signal. */
   char* volatile limit;

@@ -5,10 +5,10 @@ set -eu
 packages_of() {
   case $1 in
     build) echo g++ binutils cmake ninja-build ccache python3 debian-archive-keyring \
-      libboost1.81-dev libfmt-dev libspdlog-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
+      libboost1.81-dev libfmt-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb ;;
     lint) echo clang-format clang-tidy mypy ;;
-    bench) echo llvm-19 ;;
+    bench) echo llvm-19 time ;;
     *) echo "$0: no group is called '$1'" >&2 && exit 2 ;;
   esac
 }

@@ -1,0 +1,69 @@
+#include "driver/build.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "driver/error.h"
+#include "driver/files.h"
+#include "driver/text.h"
+
+namespace kiloton::driver {
+namespace {
+
+constexpr std::chrono::seconds kLongBuild{10};
+
+/// A closed stderr is no reason to stop a build.
+void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+Build::Phase::Phase(const Build& build, std::string_view name) : build_(build), name_(name) {
+  on_terminal_ = build.options.verbosity == 0 && start_ - build.start_ > kLongBuild && isatty(STDERR_FILENO);
+  // The cursor goes back, so that a message from a tool covers this one.
+  if (on_terminal_) say(fmt::format("kiloton: {}\r", name));
+}
+
+Build::Phase::~Phase() {
+  if (on_terminal_) say("\033[K");
+  build_.report_time(1, name_, std::chrono::duration<double>(Clock::now() - start_).count());
+}
+
+std::string Build::scratch(std::string_view name) const { return fmt::format("{}/{}", directory_.path(), name); }
+
+void Build::require_output(const std::string& file) const {
+  Words inputs = options.linked_files;
+  append(inputs, {options.program, options.exports_from});
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(input, file, missing)) {
+      throw Error(fmt::format("{} is an input, so it cannot be an output; choose another name", file));
+    }
+  }
+  require_writable(file);
+}
+
+void Build::deliver(const std::string& finished, const std::string& file) const {
+  require_output(file);
+  publish(finished, file);
+}
+
+void Build::deliver_text(std::string_view text, const std::string& file) const {
+  const std::string finished = scratch("text");
+  write_file(finished, text);
+  deliver(finished, file);
+}
+
+int Build::run(const Command& command) const {
+  if (options.verbosity > 0) say(shell_text(command.words) + "\n");
+  return driver::run(command);
+}
+
+void Build::report_time(unsigned verbosity, std::string_view what, double seconds) const {
+  if (options.verbosity < verbosity) return;
+  say(fmt::format("kiloton: {:8.3f} s {:{}}{}\n", seconds, "", 2 * verbosity - 1, what));
+}
+
+}  // namespace kiloton::driver
