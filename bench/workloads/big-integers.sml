@@ -50,3 +50,5 @@ struct
       else if generator () andalso fermat () andalso fractions () andalso fibonacci () then doit (n - 1)
       else raise Fail "wrong result"
 end
+
+val () = Main.doit 60

@@ -24,3 +24,5 @@ struct
 
    fun doit n = if n = 0 then () else if round () then doit (n - 1) else raise Fail "wrong result"
 end
+
+val () = Main.doit 50

@@ -40,3 +40,5 @@ struct
 
    fun doit n = if n = 0 then () else if solutions 8 = 92 then doit (n - 1) else raise Fail "wrong count"
 end
+
+val () = Main.doit 600

@@ -33,3 +33,5 @@ struct
 
    fun doit n = if n = 0 then () else if round () then doit (n - 1) else raise Fail "wrong sum"
 end
+
+val () = Main.doit 70

@@ -38,3 +38,5 @@ struct
          if loop n before OS.FileSys.remove path then () else raise Fail "the file did not read back"
       end
 end
+
+val () = Main.doit 80

@@ -19,3 +19,5 @@ struct
 
    fun doit n = if n = 0 then () else if round 10000 then doit (n - 1) else raise Fail "a real did not read back"
 end
+
+val () = Main.doit 25

@@ -31,3 +31,5 @@ struct
 
    fun doit n = if n = 0 then () else (ring (); doit (n - 1))
 end
+
+val () = Main.doit 25
