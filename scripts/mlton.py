@@ -1,7 +1,4 @@
-"""Fetches MLton and its source from Debian's unstable suite into the cache, and makes dumps with it.
-
-The system's own apt set-up is left alone: apt runs with a private list of sources, on the mirror that it already uses.
-"""
+"""Fetches MLton and its source from Debian's unstable suite into the cache, and makes dumps with it."""
 
 import argparse
 import functools
@@ -12,11 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts import cache
+from scripts import cache, debian
 from scripts.commands import Failure, run
 
 SUITE = "sid"
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 @dataclass(frozen=True)
@@ -35,48 +31,14 @@ class Mlton:
         return self.folder / "usr/bin" / name
 
 
-def debian_mirror() -> str:
-    mirrors = run(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian", "Component: main"]).split()
-    if not mirrors:
-        raise Failure("apt knows no Debian mirror. On Debian, run `apt-get update` first.")
-    return mirrors[0]
-
-
-def download(folder: Path) -> None:
-    for name in ("lists/partial", "cache", "parts"):
-        (folder / name).mkdir(parents=True)
-    mirror = debian_mirror()
-    lines = (f"{kind} [signed-by={KEYRING}] {mirror} {SUITE} main\n" for kind in ("deb", "deb-src"))
-    (folder / "sources.list").write_text("".join(lines))
-    settings = {
-        "Dir::Etc::sourcelist": folder / "sources.list",
-        "Dir::Etc::sourceparts": folder / "parts",
-        "Dir::State::lists": folder / "lists",
-        "Dir::State::status": "/dev/null",
-        "Dir::Cache": folder / "cache",
-        "Acquire::Languages": "none",
-        "Acquire::Retries": "3",
-    }
-    apt = ["apt-get", *(f"-o{name}={value}" for name, value in settings.items())]
-    host = run(["gcc", "-print-multiarch"]).strip().replace("_", "-")
-    packages = ["mlton-compiler", "mlton-basis", "mlton-tools", "mlton-runtime-native", f"mlton-runtime-{host}"]
-    run([*apt, "update", "--error-on=any"])
-    run([*apt, "download", *packages], cwd=folder)
-    run([*apt, "source", "--tar-only", "mlton"], cwd=folder)
-
-
 def unpack_into(folder: Path) -> None:
     print(f"Fetching MLton from Debian {SUITE}", file=sys.stderr)
-    with tempfile.TemporaryDirectory() as name:
-        downloads = Path(name)
-        download(downloads)
-        for package in downloads.glob("*.deb"):
-            run(["dpkg-deb", "-x", package, folder])
-        (folder / "source").mkdir()
-        tarball = next(downloads.glob("mlton_*.orig.tar.*"))
-        run(["tar", "-xf", tarball, "--no-same-owner", "--strip-components=1", "-C", folder / "source"])
-        compiler = next(downloads.glob("mlton-compiler_*.deb"))
-        (folder / "version").write_text(run(["dpkg-deb", "--field", compiler, "Version"]).strip())
+    host = run(["gcc", "-print-multiarch"]).strip().replace("_", "-")
+    with debian.archive(SUITE) as archive:
+        (folder / "version").write_text(archive.unpack("mlton-compiler", folder))
+        for package in ("mlton-basis", "mlton-tools", "mlton-runtime-native", f"mlton-runtime-{host}"):
+            archive.unpack(package, folder)
+        archive.unpack_source("mlton", folder / "source")
     run([Mlton(folder).tool()])  # A newer build may need a newer C library than this system has.
 
 
