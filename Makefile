@@ -1,6 +1,7 @@
 # make          build/bin/kiloton          make test     every test             make lint    format, clang-tidy, mypy
 # make demo     compile and run examples   make quick    a few minutes' worth   make bench   compare with MLton
 # make stress   the tests under GC stress  make sanitize the tests under ASan and UBSan
+# make cross    the runtime for arm64      make test-cross  tests for arm64, under qemu
 #
 # ONLY='a b*' narrows the tests, benchmarks or linted paths. ARGS goes to the script that the target runs.
 
@@ -10,7 +11,7 @@ INSTALL_PACKAGES = scripts/install-packages.sh
 SELECTED = --build '$(BUILD)' -j $(JOBS) $(ARGS) $(foreach name,$(ONLY),'$(name)')
 RUN_TESTS = python3 -m tests.run $(SELECTED)
 
-.PHONY: all configure configure-tests test-programs demo test quick stress sanitize lint bench clean
+.PHONY: all configure configure-tests test-programs demo test quick stress sanitize cross test-cross lint bench clean
 .NOTPARALLEL:
 
 # Kiloton compiles .mir without MLton, so the build goes on if MLton cannot be fetched.
@@ -43,6 +44,13 @@ stress: all
 
 sanitize:
 	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DKILOTON_SANITIZE=ON ARGS='--plan sanitize $(ARGS)'
+
+cross: all
+	@$(INSTALL_PACKAGES) cross
+	@python3 -m scripts.cross --build '$(BUILD)' -j $(JOBS)
+
+test-cross: cross
+	@$(RUN_TESTS) --plan cross
 
 lint: configure-tests
 	@$(INSTALL_PACKAGES) lint

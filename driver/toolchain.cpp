@@ -109,6 +109,7 @@ void link_image(const Build& build, const Words& objects, const std::string& pro
   }
   words.push_back(runtime_archive(options));
   add_options(words, options.link_options, options);
+  if (options.target != "self") words.push_back("-L" + runtime_directory(options));  // for the target's GMP
   append(words, {"-Wl,--as-needed", options.gmp_link_option, options.math_link_option});
   run_tool(build, words);
 }

@@ -7,6 +7,7 @@ packages_of() {
     build) echo g++ binutils cmake ninja-build ccache python3 debian-archive-keyring \
       libboost1.81-dev libfmt-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb ;;
+    cross) echo g++-aarch64-linux-gnu qemu-user ;;
     lint) echo clang-format clang-tidy mypy ;;
     bench) echo llvm-19 time ;;
     *) echo "$0: no group is called '$1'" >&2 && exit 2 ;;

@@ -31,6 +31,7 @@ EVERY_SUITE = (
     "unit",
 )
 PLANS = {
+    "cross": Plan(("arm64",), quick_only=True),
     "all": Plan(EVERY_SUITE),
     "quick": Plan(EVERY_SUITE, quick_only=True),
 }

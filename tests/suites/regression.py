@@ -15,18 +15,18 @@ UNSUPPORTED_BY_MLTON = {"serialize"}
 QUICK = {"callcc", "exn-history", "finalize", "int-inf.0", "real", "signals", "size", "thread2", "weak", "world1"}
 
 
-def dump(source: Path) -> list[str]:
+def dump(source: Path, more_flags=()) -> list[str]:
     libraries = "".join(f"$(SML_LIB)/basis/{name}.mlb\n" for name in LIBRARIES)
     annotations = " ".join(f'"{annotation}"' for annotation in ANNOTATIONS)
     mlb = f"{libraries}ann {annotations} in {source.name} end\n"
     flags = ["-const", "Exn.keepHistory true"] if source.stem.startswith("exn-history") else []
-    return mlton.dump(f"{source.stem}.mlb", {f"{source.stem}.mlb": mlb.encode(), source.name: source.read_bytes()}, flags)
+    return mlton.dump(f"{source.stem}.mlb", {f"{source.stem}.mlb": mlb.encode(), source.name: source.read_bytes()}, [*more_flags, *flags])
 
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
     name = source.stem
     ratios = ["-runtime", "mark-compact-ratio 1.001 copy-ratio 1.001 live-ratio 1.001"] if name == "gc-collect2" else []
-    setting.compile(emitter, [*ratios, "-output", name, *dump(source)], folder)
+    setting.compile(emitter, [*ratios, "-output", name, *dump(source, setting.dump_flags)], folder)
     if source.with_suffix(".nonterm").exists():
         return
     outcome = setting.run([f"./{name}"], folder, join_streams=True)
