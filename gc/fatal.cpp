@@ -22,6 +22,8 @@ void die(const char* format, ...) {
   std::exit(1);
 }
 
+void die_out_of_memory(size_t bytes) { die("Out of memory.  Unable to allocate %zu bytes.", bytes); }
+
 void panic(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);

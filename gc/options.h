@@ -19,6 +19,7 @@ struct Options {
   bool messages = false;              // gc-messages
   bool summary = false;               // gc-summary
   std::FILE* summary_file = nullptr;  // null means stderr; closed after the summary
+  std::FILE* trace_file = nullptr;    // gc-trace; closed after the summary
 };
 
 }  // namespace kiloton::gc

@@ -1,0 +1,242 @@
+#include "gc/collector.h"
+
+#include <cerrno>
+
+#include "gc/fatal.h"
+#include "gc/grouped.h"
+#include "gc/major.h"
+#include "gc/mark_table.h"
+#include "gc/minor.h"
+#include "gc/share.h"
+#include "gc/verify.h"
+#include "gc/workers.h"
+
+namespace kiloton::gc {
+namespace {
+
+// The address space between the old and the large objects.
+size_t mature_gap(const Heap& heap) { return minus_or_zero(heap.large.extent().begin, heap.old.end + kLargestPage); }
+
+size_t young_bytes_in_use(const Heap& heap) { return heap.used_eden().size() + heap.survivors.size(); }
+
+// Whether the mature spaces can take `bytes` more before the next major collection.
+bool has_mature_room(const Heap& heap, size_t bytes) {
+  return heap.mature_bytes() + bytes <= heap.sizing.major_threshold() && 2 * heap.sizing.eden() <= mature_gap(heap);
+}
+
+void record(Heap& heap, bool is_major, size_t bytes_kept) {
+  heap.statistics.record({.is_major = is_major,
+                          .bytes_kept = bytes_kept,
+                          .eden = heap.sizing.eden(),
+                          .survivors = heap.survivors.size(),
+                          .old = heap.old.size(),
+                          .large = heap.large.used(),
+                          .stack = heap.stack.frames().size()});
+}
+
+void run_minor(Heap& heap, size_t survivor_bytes) {
+  if (young_bytes_in_use(heap) > mature_gap(heap)) die_of_full_heap(heap, young_bytes_in_use(heap));
+  const Range emptied[] = {heap.used_eden(), heap.survivors};
+  const MinorOutcome outcome = collect_young(heap, survivor_bytes);
+  if (heap.options.stress != 0) {
+    for (const Range& range : emptied) poison(range);
+  }
+  heap.eden.begin = frontier();
+  heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end + kOverrun);
+  heap.stack.note_depth();
+  if (outcome.allocated != 0) heap.sizing.after_minor(outcome);
+  heap.old_weaks += outcome.weaks_promoted;
+  heap.unannounced_dead_weaks += outcome.weaks_cleared;
+  heap.statistics.bytes_allocated += outcome.allocated;
+  heap.statistics.slots_remembered += outcome.remembered_slots;
+  heap.statistics.root_bytes_scanned += outcome.root_bytes;
+  record(heap, false, outcome.copied);
+}
+
+unsigned threads_for_major(const Heap& heap) {
+  constexpr size_t kBytesPerThread = 32 * kMiB;
+  constexpr size_t kMostThreads = 8;
+  if (heap.options.threads != 0) return heap.options.threads;
+  const size_t worthwhile = std::min(heap.old.size() / kBytesPerThread, kMostThreads);
+  return worthwhile < 2 ? 1 : std::min<size_t>(worthwhile, available_processors());
+}
+
+bool should_share(Heap& heap) {
+  const auto majors = static_cast<double>(heap.statistics.major.count);
+  return std::exchange(heap.share_at_next_major, false) ||
+         static_cast<double>(heap.majors_that_shared) < heap.options.hash_cons * majors;
+}
+
+// Keeps the pages that each space will probably fill before the next major collection, judging by how much it grew
+// before this one, and gives the rest back.
+void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bool keep_none) {
+  const size_t headroom = keep_none ? 0 : minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes());
+  const size_t slack = keep_none ? 0 : std::min(headroom, heap.sizing.ceiling() - heap.sizing.major_threshold()) / 2;
+  const double large_share = static_cast<double>(large_growth) / static_cast<double>(old_growth + large_growth + 1);
+  const auto large_headroom = static_cast<size_t>(large_share * static_cast<double>(headroom));
+
+  const Address old_kept = round_up(heap.old.end + kOverrun + headroom - large_headroom + slack, kLargestPage);
+  if (old_kept < heap.old_touched_end) {
+    const Range spare = {old_kept, round_up(heap.old_touched_end, kLargestPage)};
+    release_pages({spare.begin, std::min(spare.end, round_down(heap.large.extent().begin, kLargestPage))});
+    release_pages(MarkBlocks(heap.memory).memory_for(spare));
+    heap.remembered.release(spare);
+    if (spare.end <= heap.large.extent().begin) heap.old_touched_end = old_kept;
+  }
+  heap.large.trim(large_headroom + slack, heap.old.end + kOverrun);
+  heap.stack.trim(keep_none || slack == 0);
+}
+
+void run_major(Heap& heap, Effort effort, size_t requested) {
+  if (should_share(heap)) {
+    share_everything(heap);
+    ++heap.majors_that_shared;
+  }
+  const size_t old_growth = heap.old.size() - heap.old_at_last_major;
+  const size_t large_growth = heap.large.used() - heap.large_at_last_major;
+  const bool is_near_limit = heap.mature_bytes() + requested > heap.sizing.ceiling() / 4 * 3;
+  const MajorPlan plan = {.threads = threads_for_major(heap),
+                          .leave_no_garbage = effort >= Effort::Exact || is_near_limit,
+                          .gap = heap.options.stress != 0 ? kWord * (1 + heap.statistics.major.count % 61) : 0};
+  const MajorOutcome outcome = collect_mature(heap, plan);
+  if (!heap.sizing.fits(heap.mature_bytes() + requested)) die_of_full_heap(heap, requested);
+
+  heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end);
+  heap.old_at_last_major = heap.old.size();
+  heap.large_at_last_major = heap.large.used();
+  heap.old_weaks = outcome.weaks_alive;
+  heap.sizing.after_major(heap.mature_bytes() + requested);
+  if (effort == Effort::Pack) heap.sizing.shrink_eden();
+  release_spare_memory(heap, old_growth, large_growth, effort == Effort::Pack);
+  record(heap, true, outcome.live + heap.stack.frames().size());
+}
+
+void reopen_eden(Heap& heap, size_t needed, bool release_all) {
+  const Range space = {heap.memory.eden.begin, heap.memory.eden.end - kOverrun};
+  if (needed > space.size()) die_of_full_heap(heap, needed);
+  const size_t size = std::clamp(heap.sizing.eden(), needed, space.size());
+  // Under stress eden carries on where it stopped, so that a stale pointer finds poison and not a new object.
+  if (heap.options.stress != 0 && heap.eden.size() >= needed + size / 2) return heap.open_eden(heap.eden, needed);
+
+  if (release_all || size < heap.largest_recent_eden / 4) {
+    const size_t kept = release_all ? 0 : round_up(size, kHugePage);
+    release_pages({std::min(space.begin + kept, space.end), space.end});
+    for (const Range& survivors : heap.memory.survivors) {
+      release_pages({survivors.begin + std::max(kept, heap.survivors.size()), survivors.end});
+    }
+    heap.largest_recent_eden = 0;
+  }
+  heap.largest_recent_eden = std::max(heap.largest_recent_eden, size);
+  heap.open_eden({space.begin, space.begin + size}, needed);
+}
+
+// The finalizer's handler looks at every weak that it has, so a minor collection wakes it only when enough have died.
+void announce(Heap& heap, bool was_major) {
+  if (!was_major && 4 * heap.unannounced_dead_weaks <= heap.old_weaks) return;
+  heap.unannounced_dead_weaks = 0;
+  if (heap.announce_collection != nullptr) heap.announce_collection();
+}
+
+// Counts a chance to collect under stress, and at every Nth one collects. Returns whether it did.
+bool take_stress_chance(Heap& heap, size_t young_bytes) {
+  constexpr Effort kCycle[] = {Effort::Minor, Effort::Minor,  Effort::Minor, Effort::Major,
+                               Effort::Minor, Effort::Tenure, Effort::Minor};
+  if (++heap.stress_chances % heap.options.stress != 0) return false;
+  collect(heap, kCycle[heap.stress_chances / heap.options.stress % std::size(kCycle)], {.young = young_bytes});
+  return true;
+}
+
+Address allocate_large(Heap& heap, size_t bytes, bool has_pointers) {
+  if (heap.options.stress != 0) take_stress_chance(heap, 0);
+  // A long array is usually filled with one value, and if that is young every slot is remembered. Promoting it first
+  // costs less than that, once the array is about as large as what the collection copies.
+  const bool should_tenure = has_pointers && bytes > young_bytes_in_use(heap);
+  if (!has_mature_room(heap, bytes)) {
+    collect(heap, Effort::Major, {.mature = bytes});
+  } else if (should_tenure) {
+    collect(heap, Effort::Tenure, {.mature = bytes});
+  }
+  Address start = place_large(heap, bytes, has_pointers);
+  if (start == 0) {
+    collect(heap, Effort::Exact, {.mature = bytes});
+    start = place_large(heap, bytes, has_pointers);
+  }
+  if (start == 0) die_of_full_heap(heap, bytes);
+  heap.statistics.bytes_allocated += bytes;
+  heap.statistics.note_sizes(heap.mature_bytes() + heap.eden.size(), heap.stack.frames().size());
+  return start;
+}
+
+}  // namespace
+
+void collect(Heap& heap, Effort effort, Request request) {
+  if (std::max(request.young, request.mature) > heap.memory.capacity) {
+    die_of_full_heap(heap, std::max(request.young, request.mature));
+  }
+  const int earlier_errno = errno;  // the Basis reads it some time after the call that set it
+  heap.is_collecting.store(true, std::memory_order_relaxed);
+  if (heap.options.verify) verify(heap, "before a collection");
+  heap.statistics.begin_pause();
+
+  const size_t needed = round_up(std::max<size_t>(request.young, KT_HEAP_SLOP), kWord);
+  heap.sizing.after_request(needed);
+  const size_t requested = request.mature + minus_or_zero(needed, heap.sizing.eden());
+  run_minor(heap, effort == Effort::Minor ? heap.sizing.survivors() : 0);
+  const bool is_major = effort >= Effort::Major || !has_mature_room(heap, requested);
+  if (is_major) {
+    if (heap.survivors.size() != 0) run_minor(heap, 0);
+    run_major(heap, effort, requested);
+  }
+  reopen_eden(heap, needed, effort == Effort::Pack);
+
+  if (heap.options.verify) verify(heap, is_major ? "after a major collection" : "after a minor collection");
+  heap.is_collecting.store(false, std::memory_order_relaxed);
+  announce(heap, is_major);
+  errno = earlier_errno;
+}
+
+void make_young_room(Heap& heap, size_t bytes) {
+  if (heap.options.stress != 0) {
+    if (take_stress_chance(heap, bytes)) return;
+    const size_t needed = std::max<size_t>(bytes, KT_HEAP_SLOP);
+    if (needed <= heap.eden.end - frontier()) return heap.offer_young_bytes(round_up(needed, kWord));
+  }
+  collect(heap, Effort::Minor, {.young = bytes});
+}
+
+Address allocate_sequence(Heap& heap, Address header, size_t length) {
+  const Shape& shape = heap.layouts.shapes()[header];
+  size_t field_bytes = 0;
+  if (__builtin_mul_overflow(length, shape.size, &field_bytes) || field_bytes > PTRDIFF_MAX) {
+    die("Out of memory.  Unable to allocate sequence with %zu elements and elements of size %u bytes.", length,
+        shape.size);
+  }
+  const size_t bytes = KT_SEQUENCE_PREFIX + round_up(field_bytes, kWord);
+  if (bytes > heap.sizing.largest_young_sequence()) {
+    return initialize_sequence(allocate_large(heap, bytes, shape.pointer_count != 0), header, length);
+  }
+  ensure_young_bytes(heap, bytes);
+  const Address sequence = initialize_sequence(take_young_bytes(bytes), header, length);
+  if (shape.pointer_count != 0) std::memset(pointer_to(sequence), 0, field_bytes);
+  return sequence;
+}
+
+Address place_large(Heap& heap, size_t bytes, bool zeroed) {
+  const Address floor = heap.old.end + kLargestPage + heap.eden.size() + heap.survivors.size();
+  const LargeSpace::Block block = heap.large.allocate(bytes, floor);
+  if (block.start != 0 && zeroed) {
+    const Address dirty_begin = block.start < heap.old_touched_end ? block.start : block.dirty.begin;
+    std::memset(pointer_to(dirty_begin), 0, block.dirty.end - dirty_begin);
+  }
+  return block.start;
+}
+
+void die_of_full_heap(const Heap& heap, size_t bytes) {
+  if (heap.options.fixed_heap != 0)
+    die("Out of memory with fixed heap size %s.", Grouped(heap.options.fixed_heap).text());
+  if (heap.options.max_heap != 0) die("Out of memory with max heap size %s.", Grouped(heap.options.max_heap).text());
+  die("Out of memory.  Unable to allocate heap with %s bytes.",
+      Grouped(std::max(bytes, heap.mature_bytes() + bytes)).text());
+}
+
+}  // namespace kiloton::gc

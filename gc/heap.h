@@ -1,0 +1,116 @@
+// The state of the heap, which the collector's algorithms share. docs/gc.md explains the design.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "gc/large_space.h"
+#include "gc/memory.h"
+#include "gc/object.h"
+#include "gc/remembered_set.h"
+#include "gc/sizing.h"
+#include "gc/stack.h"
+#include "gc/statistics.h"
+
+namespace kiloton::gc {
+
+// Pointers that the runtime holds.
+enum Root : size_t {
+  kOlderFrames,  // the segment that continues the stack
+  kCurrentThread,
+  kSavedThread,
+  kSignalThread,
+  kCallFromCThread,
+  kArgument,  // of a runtime function that is about to collect
+  kRootCount
+};
+
+// Small objects are copied in whole blocks, so every space can be read and written this far past its end.
+inline constexpr size_t kOverrun = 64;
+
+inline Address frontier() { return address_of(kt_state.frontier); }
+inline size_t free_young_bytes() { return address_of(kt_state.limit_plus_slop) - frontier(); }
+
+// Opens the heap check again, unless a signal is waiting for it.
+inline void publish_limit() {
+  kt_state.limit = kt_state.limit_plus_slop - KT_HEAP_SLOP;
+  if (kt_state.signal_is_pending != 0 && kt_state.atomic_state == 0) kt_state.limit = nullptr;
+}
+
+struct Heap {
+  explicit Heap(const Options& options);
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+  ~Heap();
+
+  [[nodiscard]] Range used_eden() const { return {eden.begin, frontier()}; }
+  [[nodiscard]] size_t mature_bytes() const { return old.size() + large.used() + stack.frames().size(); }
+
+  // Makes `range` the empty eden. Under stress only `needed` bytes are offered, so that the next check fails.
+  void open_eden(Range range, size_t needed);
+  void offer_young_bytes(size_t needed) const;
+
+  // Stores into an object of any age.
+  void write(Address slot, Address value) {
+    store(slot, value);
+    if (is_young(value) && remembered.covers(slot)) remembered.add(slot);
+  }
+
+  // Visits every root but the stack.
+  template <typename Visit>
+  void for_each_global_slot(Visit&& visit) {
+    for (Address& root : roots) visit(address_of(&root));
+    for (const Address slot : static_slots()) visit(slot);
+  }
+
+  template <typename Visit>
+  void for_each_root_slot(Visit&& visit) {
+    for_each_global_slot(visit);
+    stack.walk([&](Address frame, const KtFrameLayout& layout) {
+      for_each_frame_slot(frame, layout, visit);
+      return true;
+    });
+  }
+
+  // The pointer slots of the static objects that are roots. Listed on first use.
+  const Buffer<Address>& static_slots();
+
+  const Options options;
+  const Memory memory;
+  const PointsInto is_young;
+  RememberedSet remembered;
+  Layouts layouts;
+  Stack stack;
+  LargeSpace large;
+  Sizing sizing;
+  Statistics statistics;
+
+  Range eden;
+  Range survivors;  // the part in use, as for `old`
+  Range old;
+  std::array<Address, kRootCount> roots;
+  Address weaks_with_young_targets = 0;  // old ones, chained
+  Buffer<Address> minor_work;
+
+  // What the pages that may be resident reach up to.
+  Address old_touched_end;
+  size_t largest_recent_eden = 0;
+  // Since the last major collection.
+  size_t old_at_last_major = 0;
+  size_t large_at_last_major = 0;
+
+  size_t old_weaks = 0;
+  size_t unannounced_dead_weaks = 0;
+  void (*announce_collection)() = nullptr;  // called when it is worth looking for dead weaks
+
+  bool share_at_next_major = false;
+  uint64_t majors_that_shared = 0;
+  uint64_t stress_chances = 0;
+  std::atomic<bool> is_collecting = false;
+
+ private:
+  Buffer<Address> static_slots_;
+  bool static_slots_are_listed_ = false;
+};
+
+}  // namespace kiloton::gc

@@ -1,0 +1,198 @@
+// The major collection slides live objects toward the base of the old space, keeping their order.
+//
+// Marking leaves a bit for every live word. A running count of the bits gives each block's destination, and from then
+// on any object's new address follows from the table alone. So one pass suffices: for each chunk, update the pointers
+// of its objects, then move its runs of live words. Threads update chunks side by side, and move them in turn.
+//
+// Long-lived objects gather at the base. The prefix that is nearly all live stays where it is, garbage included, and a
+// chunk of it that points to nothing beyond the prefix is not even read.
+#include "gc/major.h"
+
+#include <sched.h>
+
+#include "gc/mark.h"
+#include "gc/workers.h"
+
+namespace kiloton::gc {
+namespace {
+
+constexpr size_t kPrefixBytesPerDeadByte = 16;
+
+// Rewrites a slot if it points to an object that moves.
+struct Updater {
+  MarkBlocks blocks;
+  PointsInto moves;
+
+  void operator()(Address slot) const {
+    const Address object = load(slot);
+    if (moves(object)) store(slot, blocks.destination_of(object + KT_HEADER_OFFSET) - KT_HEADER_OFFSET);
+  }
+};
+
+class Compaction {
+ public:
+  Compaction(Heap& heap, const MarkTable& table, const MajorPlan& plan)
+      : heap_(heap), table_(table), plan_(plan), prefix_end_(table.covered.begin) {
+    find_prefix();
+    assign_destinations();
+  }
+
+  [[nodiscard]] size_t live_bytes() const { return live_bytes_; }
+
+  void run() {
+    const Address base = table_.covered.begin;
+    if (moves_anything_) {
+      const Updater update = updater();
+      heap_.for_each_root_slot(update);
+      for (const Address object : table_.weaks) update(object + weak::kTarget);
+      list_large_slices();
+      run_workers(plan_.threads, [this] { work(); });
+    }
+    if (plan_.gap != 0) move_bytes(base + plan_.gap, base, new_end_ - base);
+    heap_.old = {base + plan_.gap, new_end_ + plan_.gap};
+  }
+
+ private:
+  [[nodiscard]] Updater updater() const { return {table_.blocks, PointsInto({prefix_end_, table_.covered.end})}; }
+
+  [[nodiscard]] Range span_of(size_t chunk) const {
+    const Address begin = table_.covered.begin + chunk * Chunk::kSpan;
+    return {begin, std::min(begin + Chunk::kSpan, table_.covered.end)};
+  }
+
+  void find_prefix() {
+    for (size_t chunk = 0; chunk < table_.chunks.size(); ++chunk) {
+      const Range span = span_of(chunk);
+      size_t live = 0;
+      for (Address word = span.begin; word < span.end; word += MarkBlock::kSpan) {
+        live += kWord * count_bits(table_.blocks[word].bits);
+      }
+      live_bytes_ += live;
+      const size_t dead = span.end - table_.covered.begin - live_bytes_;
+      const size_t tolerated = plan_.leave_no_garbage ? 0 : live_bytes_ / kPrefixBytesPerDeadByte;
+      if (plan_.gap == 0 && dead <= tolerated && 2 * live >= span.size()) prefix_end_ = span.end;
+    }
+  }
+
+  void assign_destinations() {
+    new_end_ = prefix_end_;
+    for (Address word = prefix_end_; word < table_.covered.end; word += MarkBlock::kSpan) {
+      table_.blocks[word].destination = new_end_ + plan_.gap;
+      new_end_ += kWord * count_bits(table_.blocks[word].bits);
+    }
+    moves_anything_ = new_end_ != prefix_end_;
+  }
+
+  void list_large_slices() {
+    heap_.large.for_each_sequence([this](Address sequence) {
+      const Shape& shape = heap_.layouts.shape_of(sequence);
+      if (shape.pointer_count == 0) return;
+      Slice rest = {{sequence, sequence + shape.field_bytes(sequence)}, &shape};
+      while (rest.elements.size() != 0) large_slices_.push(rest.take(kMiB));
+    });
+  }
+
+  void work() {
+    for (size_t index = next_slice_++; index < large_slices_.size(); index = next_slice_++) {
+      for_each_element_slot(large_slices_[index].elements, *large_slices_[index].shape, updater());
+    }
+    for (size_t chunk = next_chunk_++; chunk < table_.chunks.size(); chunk = next_chunk_++) {
+      const Range span = span_of(chunk);
+      const bool is_in_prefix = span.end <= prefix_end_;
+      if (!is_in_prefix || table_.chunks[chunk].highest_target > prefix_end_) update_chunk(chunk);
+      // An earlier chunk may still be updating an object that reaches into this one, or occupy its destination.
+      while (chunks_done_.load(std::memory_order_acquire) != chunk) sched_yield();
+      if (!is_in_prefix) move_runs(span);
+      chunks_done_.store(chunk + 1, std::memory_order_release);
+    }
+  }
+
+  void update_chunk(size_t chunk) const {
+    const Range span = span_of(chunk);
+    const Shapes shapes = heap_.layouts.shapes();
+    const Updater update = updater();
+    Address start = std::max(span.begin, table_.chunks[chunk].inherited_end);
+    while ((start = update.blocks.find<true>(start, span.end)) < span.end) {
+      for (const Address run_end = update.blocks.find<false>(start, span.end); start < run_end;) {
+        const Address header = load(start);
+        if ((header & 1) != 0) [[likely]] {
+          const Shape shape = shapes[header];
+          for_each_field_slot(start + KT_NORMAL_PREFIX, shape, update);
+          start += shape.size;
+        } else {
+          const Address object = start + KT_SEQUENCE_PREFIX;
+          const Shape& shape = shapes[header_of(object)];
+          heap_.layouts.for_each_slot(object, shape, update);
+          start += shape.total_bytes(object);
+        }
+      }
+    }
+  }
+
+  void move_runs(Range span) const {
+    const MarkBlocks blocks = table_.blocks;
+    Address to = blocks[span.begin].destination - plan_.gap;
+    for (Address from = span.begin; (from = blocks.find<true>(from, span.end)) < span.end;) {
+      const size_t bytes = blocks.find<false>(from, span.end) - from;
+      move_bytes(to, from, bytes);
+      to += bytes;
+      from += bytes;
+    }
+  }
+
+  Heap& heap_;
+  const MarkTable& table_;
+  const MajorPlan& plan_;
+  Address prefix_end_;
+  Address new_end_ = 0;
+  size_t live_bytes_ = 0;
+  bool moves_anything_ = false;
+  Buffer<Slice> large_slices_;
+  std::atomic<size_t> next_slice_ = 0;
+  std::atomic<size_t> next_chunk_ = 0;
+  std::atomic<size_t> chunks_done_ = 0;
+};
+
+// Returns how many weaks keep their targets.
+size_t clear_dead_weaks(const Heap& heap, const MarkTable& table) {
+  const PointsInto is_old(table.covered);
+  const PointsInto is_large(heap.large.extent());
+  size_t alive = table.weaks.size();
+  for (const Address object : table.weaks) {
+    const Address target = load(object + weak::kTarget);
+    if ((is_old(target) && !table.blocks.is_live(target + KT_HEADER_OFFSET)) ||
+        (is_large(target) && !LargeSpace::is_marked(target))) {
+      weak::clear(object);
+      --alive;
+    }
+  }
+  return alive;
+}
+
+void poison_dead_sequences(const Heap& heap) {
+  heap.large.for_each_sequence([&](Address sequence) {
+    if (!LargeSpace::is_marked(sequence)) poison(heap.layouts.shape_of(sequence).extent(sequence));
+  });
+}
+
+}  // namespace
+
+void poison(Range range) { std::memset(pointer_to(range.begin), 0xDC, range.size()); }
+
+MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
+  const bool is_stressed = heap.options.stress != 0;
+  MarkTable table(heap);
+  mark_live_objects(heap, table, plan.threads);
+  const size_t weaks_alive = clear_dead_weaks(heap, table);
+  if (is_stressed) poison_dead_sequences(heap);
+  heap.large.sweep();
+  Compaction compaction(heap, table, plan);
+  compaction.run();
+  if (is_stressed) {
+    poison({table.covered.begin, heap.old.begin});
+    poison({heap.old.end, std::max(heap.old.end, table.covered.end)});
+  }
+  return {.live = compaction.live_bytes() + heap.large.used(), .weaks_alive = weaks_alive};
+}
+
+}  // namespace kiloton::gc

@@ -1,0 +1,88 @@
+// What marking tells compaction about the old space: a bit for every live word, and two facts for each chunk.
+#pragma once
+
+#include <atomic>
+#include <bit>
+
+#include "gc/heap.h"
+
+namespace kiloton::gc {
+
+// std::popcount is a library call on baseline x86-64. Compilers turn this into the instruction where there is one.
+constexpr size_t count_bits(uint64_t bits) {
+  bits -= (bits >> 1) & 0x5555555555555555;
+  bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333);
+  return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56;
+}
+
+// The bits of 64 words, next to the address to which the first live one moves, so that one cache line serves a look-up.
+struct MarkBlock {
+  static constexpr size_t kSpan = 64 * kWord;
+  uint64_t bits;
+  Address destination;
+};
+
+// A view of all blocks, cheap enough to keep in a register.
+class MarkBlocks {
+ public:
+  explicit MarkBlocks(const Memory& memory)
+      : biased_(memory.mark_blocks.begin - memory.mature.begin / MarkBlock::kSpan * sizeof(MarkBlock)) {}
+
+  MarkBlock& operator[](Address word) const {
+    return *pointer_to<MarkBlock>(biased_ + word / MarkBlock::kSpan * sizeof(MarkBlock));
+  }
+  static unsigned bit_of(Address word) { return word / kWord % 64; }
+
+  [[nodiscard]] bool is_live(Address word) const {
+    return (std::atomic_ref((*this)[word].bits).load(std::memory_order_relaxed) >> bit_of(word) & 1) != 0;
+  }
+
+  // The first word from `word` on that is live, or dead; `end` if none is before it.
+  template <bool kLive>
+  [[nodiscard]] Address find(Address word, Address end) const {
+    for (; word < end; word = round_down(word, MarkBlock::kSpan) + MarkBlock::kSpan) {
+      const uint64_t bits = (kLive ? (*this)[word].bits : ~(*this)[word].bits) >> bit_of(word);
+      if (bits != 0) return std::min(word + kWord * std::countr_zero(bits), end);
+    }
+    return end;
+  }
+
+  [[nodiscard]] Address destination_of(Address word) const {
+    const MarkBlock& block = (*this)[word];
+    return block.destination + kWord * count_bits(block.bits & ((uint64_t{1} << bit_of(word)) - 1));
+  }
+
+  // The memory of the blocks that cover `range`.
+  [[nodiscard]] Range memory_for(Range range) const {
+    return {address_of(&(*this)[range.begin]), address_of(&(*this)[range.end + MarkBlock::kSpan - 1])};
+  }
+
+ private:
+  Address biased_;
+};
+
+// The unit in which compaction is divided. An object belongs to the chunk in which it starts.
+struct Chunk {
+  static constexpr size_t kSpan = 64 * kKiB;
+  Address inherited_end;   // where a live object from an earlier chunk ends, if one reaches into this one
+  Address highest_target;  // of the old objects beyond this chunk that its objects point to
+};
+
+struct MarkTable {
+  explicit MarkTable(const Heap& heap)
+      : blocks(heap.memory),
+        covered{heap.memory.mature.begin, heap.old.end},
+        chunks(round_up(covered.size(), Chunk::kSpan) / Chunk::kSpan, {}) {
+    const Range memory = blocks.memory_for(covered);
+    std::memset(pointer_to(memory.begin), 0, memory.size());
+  }
+
+  [[nodiscard]] Chunk& chunk_at(Address word) const { return chunks[(word - covered.begin) / Chunk::kSpan]; }
+
+  const MarkBlocks blocks;
+  const Range covered;
+  Buffer<Chunk> chunks;
+  Buffer<Address> weaks;  // the live ones
+};
+
+}  // namespace kiloton::gc

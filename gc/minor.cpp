@@ -1,0 +1,195 @@
+// The minor collection: a depth-first copy, driven by a stack of slots that point to young objects.
+//
+// Depth first puts a child next to its parent, which the program and later marking both profit from. A copied object's
+// header is replaced by its new address, which is even where a header is odd.
+//
+// An object is promoted if it has survived before, or if the slot that leads to it is old. So all that the remembered
+// set reaches is promoted at once, and only what the stack and the globals alone reach gets a second chance to die.
+// An old slot can still come to point at a survivor, one that was first reached the other way; it is remembered anew.
+#include "gc/minor.h"
+
+namespace kiloton::gc {
+namespace {
+
+constexpr bool is_forwarded(Address header) { return (header & 1) == 0; }
+
+// Most objects fit one block, which is two vector moves and no loop. It may copy past the end.
+inline void copy_small(Address to, Address from, size_t bytes) {
+  constexpr size_t kBlock = 32;
+  static_assert(kBlock <= kOverrun);
+  size_t done = 0;
+  do {
+    std::memcpy(pointer_to(to + done), pointer_to(from + done), kBlock);
+    done += kBlock;
+  } while (done < bytes);
+}
+
+class MinorCollection {
+ public:
+  MinorCollection(Heap& heap, size_t survivor_bytes)
+      : heap_(heap), work_(heap.minor_work), weaks_(std::exchange(heap.weaks_with_young_targets, 0)) {
+    const bool is_in_first = heap.survivors.begin == heap.memory.survivors[0].begin;
+    const Range space = heap.memory.survivors[is_in_first ? 1 : 0];
+    survivors_ = {space.begin, space.begin};
+    survivors_limit_ = space.begin + std::min(survivor_bytes, space.size() - kOverrun);
+  }
+
+  MinorOutcome run() {
+    const Address first_promoted = heap_.old.end;
+    outcome_.allocated = heap_.used_eden().size();
+    outcome_.aged = heap_.survivors.size();
+    copy_from_remembered_set();
+    copy_from_roots();
+    update_weaks(first_promoted);
+    outcome_.copied = heap_.old.end - first_promoted + survivors_.size();
+    heap_.survivors = survivors_;
+    return outcome_;
+  }
+
+ private:
+  void push_if_young(Address slot) {
+    if (heap_.is_young(load(slot))) work_.push(slot);
+  }
+
+  // The slots are scattered, so they are fetched a batch ahead of their use.
+  void copy_from_remembered_set() {
+    std::array<Address, 32> batch{};
+    size_t count = 0;
+    const auto flush = [&] {
+      outcome_.remembered_slots += count;
+      while (count != 0) {
+        prefetch(load(batch[--count]) + KT_HEADER_OFFSET);
+        push_if_young(batch[count]);
+      }
+      drain<false>();
+    };
+    heap_.remembered.drain([&](Address slot) {
+      prefetch(slot);
+      batch[count++] = slot;
+      if (count == batch.size()) flush();
+    });
+    flush();
+  }
+
+  void copy_from_roots() {
+    const bool ageing = survivors_limit_ != survivors_.begin;
+    const auto push = [this](Address slot) { push_if_young(slot); };
+    const auto finish = [&] { ageing ? drain<true>() : drain<false>(); };
+    heap_.for_each_global_slot(push);
+    finish();
+    outcome_.root_bytes = kWord * heap_.static_slots().size() + heap_.stack.scan_unsettled(ageing, push, finish);
+  }
+
+  // Copies all that the slots on the work stack reach. State is held in locals, as any store might alias a member.
+  template <bool kAgeing>
+  [[gnu::noinline]] void drain() {
+    const Shapes shapes = heap_.layouts.shapes();
+    const PointsInto is_young = heap_.is_young;
+    const Range mature = heap_.memory.mature;
+    const Address eden_begin = heap_.eden.begin;
+    Address old_end = heap_.old.end;
+    size_t aged_again = 0;
+    Address* top = work_.end();
+
+    const auto place = [&](Address slot, Address object, size_t bytes) {
+      const bool has_survived = object < eden_begin;
+      aged_again += has_survived ? bytes : 0;
+      if (kAgeing && !has_survived && !mature.contains(slot) && bytes <= survivors_limit_ - survivors_.end) {
+        return std::exchange(survivors_.end, survivors_.end + bytes);
+      }
+      return std::exchange(old_end, old_end + bytes);
+    };
+
+    while (top != work_.begin()) {
+      const Address slot = *--top;
+      const Address object = load(slot);
+      const Address header = header_of(object);
+      if (is_forwarded(header)) {
+        store(slot, header);
+        if (kAgeing && header >= mature.end && mature.contains(slot)) heap_.remembered.add(slot);
+        continue;
+      }
+      const Shape& shape = shapes[header];
+      const size_t pointer_count = shape.pointer_count;
+      if (shape.kind != Kind::Normal || pointer_count > static_cast<size_t>(work_.capacity_end() - top)) [[unlikely]] {
+        work_.set_end(top);
+        copy_any(slot, object, shape, place(slot, object, shape.total_bytes(object)));
+        top = work_.end();
+        continue;
+      }
+      const size_t bytes = shape.size;
+      const size_t plain_bytes = shape.plain_bytes;
+      const Address copy = place(slot, object, bytes) + KT_NORMAL_PREFIX;
+      copy_small(copy - KT_NORMAL_PREFIX, object - KT_NORMAL_PREFIX, bytes);
+      set_header(object, copy);
+      store(slot, copy);
+      for (size_t offset = plain_bytes + kWord * pointer_count; offset != plain_bytes;) {
+        offset -= kWord;
+        const Address child = load(object + offset);
+        if (is_young(child)) {
+          prefetch(child + KT_HEADER_OFFSET);
+          *top++ = copy + offset;
+        }
+      }
+    }
+    work_.clear();
+    heap_.old.end = old_end;
+    outcome_.aged_again += aged_again;
+  }
+
+  [[gnu::noinline]] void copy_any(Address slot, Address object, const Shape& shape, Address start) {
+    constexpr size_t kLongestInlineCopy = 128;
+    const Range extent = shape.extent(object);
+    if (extent.size() <= kLongestInlineCopy) {
+      copy_small(start, extent.begin, extent.size());
+    } else {
+      move_bytes(start, extent.begin, extent.size());
+    }
+    const Address copy = start + shape.prefix();
+    set_header(object, copy);
+    store(slot, copy);
+    if (shape.kind == Kind::Weak) {
+      store(copy + weak::kLink, std::exchange(weaks_, copy));
+    } else if (shape.kind == Kind::Sequence && shape.pointer_count == 0) {
+      outcome_.plain += minus_or_zero(extent.size(), kLongestInlineCopy);
+    } else {
+      const size_t first = work_.size();
+      heap_.layouts.for_each_slot(copy, shape, [this](Address field) { push_if_young(field); });
+      std::reverse(work_.begin() + first, work_.end());
+    }
+  }
+
+  void update_weaks(Address first_promoted) {
+    for (Address next = weaks_; next != 0;) {
+      const Address object = std::exchange(next, load(next + weak::kLink));
+      const bool is_old = !heap_.is_young(object);
+      const Address target = load(object + weak::kTarget);
+      if (heap_.is_young(target)) {
+        const Address copy = header_of(target);
+        if (!is_forwarded(copy)) {
+          weak::clear(object);
+          ++outcome_.weaks_cleared;
+          continue;
+        }
+        store(object + weak::kTarget, copy);
+        if (is_old && heap_.is_young(copy)) {
+          store(object + weak::kLink, std::exchange(heap_.weaks_with_young_targets, object));
+        }
+      }
+      if (is_old && object > first_promoted) ++outcome_.weaks_promoted;
+    }
+  }
+
+  Heap& heap_;
+  Buffer<Address>& work_;
+  Address weaks_;  // chained: those copied, and the old ones whose targets were young
+  Range survivors_;
+  Address survivors_limit_;
+  MinorOutcome outcome_;
+};
+
+}  // namespace
+
+MinorOutcome collect_young(Heap& heap, size_t survivor_bytes) { return MinorCollection(heap, survivor_bytes).run(); }
+
+}  // namespace kiloton::gc

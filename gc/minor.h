@@ -1,0 +1,11 @@
+#pragma once
+
+#include "gc/heap.h"
+
+namespace kiloton::gc {
+
+// Empties eden and the survivor space. Up to `survivor_bytes` of eden's live objects go to the other survivor space,
+// and all else that is live is promoted. The old space must have room for everything.
+MinorOutcome collect_young(Heap& heap, size_t survivor_bytes);
+
+}  // namespace kiloton::gc

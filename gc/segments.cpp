@@ -1,0 +1,68 @@
+#include "gc/segments.h"
+
+namespace kiloton::gc {
+namespace {
+
+// The newest segment is the smallest, since it is the one that comes back and is saved again at every switch.
+constexpr size_t kSmallestSegment = 256;
+constexpr size_t kLargestSegment = 4 * kKiB;
+
+// Any two neighbouring segments together exceed the smaller one's limit.
+constexpr size_t most_bytes_for(size_t frame_bytes) {
+  return frame_bytes + segment::kOverhead * (2 * frame_bytes / kSmallestSegment + 1);
+}
+
+// Where the segment that begins at `frames.begin` ends. It holds at least one frame.
+Address end_of_segment(Range frames, size_t limit, FrameReader& reader) {
+  if (frames.size() <= limit) return frames.end;
+  Address end = frames.begin + reader.layout(load(frames.begin)).size;
+  while (end < frames.end) {
+    const Address next = end + reader.layout(load(end)).size;
+    if (next - frames.begin > limit) break;
+    end = next;
+  }
+  return end;
+}
+
+// Writes the segments one after the other from `start`, and returns where they end.
+Address write_segments(Heap& heap, Address start) {
+  FrameReader reader(heap.layouts.frames());
+  Range frames = heap.stack.frames();
+  for (size_t limit = kSmallestSegment;; limit = std::min(2 * limit, kLargestSegment)) {
+    const size_t bytes = end_of_segment(frames, limit, reader) - frames.begin;
+    const Address object = initialize_sequence(start, header_for(KT_TYPE_STACK), segment::kFrames + bytes);
+    move_bytes(object + segment::kFrames, frames.begin, bytes);
+    frames.begin += bytes;
+    start += segment::kOverhead + bytes;
+    const bool is_last = frames.size() == 0;
+    store(object + segment::kOlder, is_last ? heap.roots[kOlderFrames] : start + KT_SEQUENCE_PREFIX);
+    if (is_last) return start;
+  }
+}
+
+}  // namespace
+
+Address save_frames(Heap& heap, size_t extra_bytes) {
+  const size_t bytes = most_bytes_for(heap.stack.frames().size());
+  // A deep stack goes straight to the old space, once nothing that it points to is young.
+  const bool is_deep = bytes > heap.sizing.eden() / 2;
+  if (is_deep) [[unlikely]] {
+    collect(heap, Effort::Tenure, {.young = extra_bytes, .mature = heap.stack.frames().size()});
+    if (heap.old.end + bytes > heap.large.extent().begin) die_of_full_heap(heap, bytes);
+  } else {
+    ensure_young_bytes(heap, bytes + extra_bytes);
+  }
+  heap.stack.remove_watermarks();
+  const Address start = is_deep ? heap.old.end : frontier();
+  const Address end = write_segments(heap, start);
+  if (is_deep) [[unlikely]] {
+    heap.old.end = end;
+    heap.old_touched_end = std::max(heap.old_touched_end, end);
+    heap.statistics.bytes_allocated += end - start;
+  } else {
+    take_young_bytes(end - start);
+  }
+  return start + KT_SEQUENCE_PREFIX;
+}
+
+}  // namespace kiloton::gc

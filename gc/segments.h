@@ -1,0 +1,35 @@
+// Moving frames between the stack and the heap. The running thread's continuation is the frames on the stack, then the
+// chain of segments at the root kOlderFrames.
+//
+// Segments are immutable, so continuations share them and capturing one copies only the frames that have run since.
+// They are small and always come back whole, so none keeps alive the pointers of a frame that has returned.
+#pragma once
+
+#include "gc/collector.h"
+
+namespace kiloton::gc {
+
+// Moves all frames to the heap and returns the newest segment. May collect first. The stack is then stale until
+// load_segment is called. Afterwards `extra_bytes` of young space are still free.
+Address save_frames(Heap& heap, size_t extra_bytes);
+
+// Makes `newest` the running continuation. Never collects.
+inline void load_segment(Heap& heap, Address newest) {
+  heap.stack.assign(segment::frames(newest));
+  heap.roots[kOlderFrames] = load(newest + segment::kOlder);
+}
+
+// Calls visit(layout) for each frame of the running continuation, newest first, until it returns false.
+template <typename Visit>
+void walk_continuation(Heap& heap, Visit&& visit) {
+  bool goes_on = true;
+  const auto visit_frame = [&](Address /*frame*/, const KtFrameLayout& layout) {
+    return goes_on = goes_on && visit(layout);
+  };
+  heap.stack.walk(visit_frame);
+  for (Address next = heap.roots[kOlderFrames]; goes_on && next != kNothing; next = load(next + segment::kOlder)) {
+    heap.layouts.for_each_frame(segment::frames(next), visit_frame);
+  }
+}
+
+}  // namespace kiloton::gc

@@ -1,0 +1,79 @@
+#include "gc/sizing.h"
+
+#include <algorithm>
+
+namespace kiloton::gc {
+namespace {
+
+constexpr size_t kCacheSizedEden = kMiB;
+constexpr size_t kTinyEden = 4 * kKiB;
+constexpr size_t kLargestEden = 128 * kMiB;
+constexpr size_t kLeastHeadroom = 12 * kMiB;
+
+// Eden doubles when minor collections work on more than one byte in kGrowRatio that is allocated, and halves below one
+// in kShrinkRatio. Growth is judged over at most kShrinkWindow edens, and shrinking over exactly that many.
+constexpr size_t kGrowRatio = 32;
+constexpr size_t kShrinkRatio = 256;
+constexpr size_t kGrowWindow = 2;
+constexpr size_t kShrinkWindow = 16;
+
+}  // namespace
+
+Sizing::Sizing(const Options& options, size_t capacity, size_t physical)
+    : is_fixed_(options.fixed_heap != 0),
+      tight_beyond_(static_cast<size_t>(std::min(options.ram_slop, 1.0) * static_cast<double>(physical))) {
+  const size_t wanted = options.nursery != 0 ? std::min(options.nursery, capacity / 8) : capacity / 64;
+  eden_limit_ = round_down(std::max(wanted, kTinyEden), kWord);
+  smallest_eden_ = options.nursery != 0 ? eden_limit_ : std::min(kCacheSizedEden, eden_limit_);
+  eden_limit_ = std::clamp(kLargestEden, smallest_eden_, eden_limit_);
+  eden_ = smallest_eden_;
+  // Eden and both survivor spaces, what the last minor collection before a major one may promote, and the mark table.
+  const size_t overhead = 2 * eden_limit_ + 3 * eden_limit_ / kEdenPerSurvivors + capacity / 32;
+  ceiling_ = minus_or_zero(capacity, overhead);
+  after_major(0);
+}
+
+size_t Sizing::largest_young_sequence() const { return std::min(eden_ / 4, kMiB); }
+
+size_t Sizing::largest_eden() const {
+  return std::clamp(round_down(16 * kMiB + live_ / 8, kMiB), smallest_eden_, eden_limit_);
+}
+
+void Sizing::after_minor(const MinorOutcome& outcome) {
+  choose_ageing(outcome);
+  // A block copy and a scan cost far less, byte for byte, than moving small objects.
+  window_work_ += outcome.copied - outcome.plain + outcome.plain / 8 + outcome.root_bytes / 4;
+  window_allocated_ += outcome.allocated;
+  if (window_allocated_ >= kGrowWindow * eden_ - eden_ / 2 && window_work_ > window_allocated_ / kGrowRatio) {
+    eden_ = std::min(2 * eden_, largest_eden());
+  } else if (window_allocated_ < kShrinkWindow * eden_) {
+    return;
+  } else if (window_work_ < window_allocated_ / kShrinkRatio) {
+    eden_ = std::max(round_down(eden_ / 2, kWord), smallest_eden_);
+  }
+  window_work_ = window_allocated_ = 0;
+}
+
+// When most survivors survive again, ageing only copies them twice. Pause it, and try again later.
+void Sizing::choose_ageing(const MinorOutcome& outcome) {
+  constexpr unsigned kPause = 12;
+  if (minors_without_ageing_ != 0) {
+    --minors_without_ageing_;
+  } else if (outcome.aged > eden_ / kGrowRatio && outcome.aged_again > outcome.aged / 4 * 3) {
+    minors_without_ageing_ = kPause;
+  }
+}
+
+void Sizing::after_major(size_t mature) {
+  live_ = mature;
+  const size_t generous = std::max(mature + mature / 2, kLeastHeadroom);
+  const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
+  major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
+  eden_ = std::min(eden_, largest_eden());
+}
+
+void Sizing::after_request(size_t bytes) {
+  while (eden_ / 4 < bytes && eden_ < largest_eden()) eden_ = std::min(2 * eden_, largest_eden());
+}
+
+}  // namespace kiloton::gc

@@ -1,0 +1,62 @@
+// How large the spaces are, and when the next major collection is due. It sees only numbers.
+#pragma once
+
+#include "gc/address.h"
+#include "gc/options.h"
+
+namespace kiloton::gc {
+
+struct MinorOutcome {
+  size_t allocated = 0;   // in eden
+  size_t copied = 0;      // from eden and from the survivors
+  size_t aged = 0;        // the survivors at the start
+  size_t aged_again = 0;  // how much of them was still live
+  size_t plain = 0;       // the part of `copied` that is sequences with no pointers
+  size_t root_bytes = 0;  // frames and static slots scanned
+  size_t remembered_slots = 0;
+  size_t weaks_promoted = 0;
+  size_t weaks_cleared = 0;
+};
+
+class Sizing {
+ public:
+  Sizing(const Options& options, size_t capacity, size_t physical);
+
+  [[nodiscard]] size_t eden() const { return eden_; }
+  // How much a minor collection may keep young. The rest is promoted.
+  [[nodiscard]] size_t survivors() const { return minors_without_ageing_ == 0 ? eden_ / kEdenPerSurvivors : 0; }
+  // Sequences above this size go to the large space.
+  [[nodiscard]] size_t largest_young_sequence() const;
+
+  // These count mature bytes: old objects, large objects and the stack.
+  [[nodiscard]] size_t major_threshold() const { return major_threshold_; }
+  [[nodiscard]] size_t ceiling() const { return ceiling_; }
+  // Whether a program could go on with this much, without collecting all the time.
+  [[nodiscard]] bool fits(size_t mature) const { return mature <= ceiling_ - ceiling_ / 64; }
+
+  void after_minor(const MinorOutcome& outcome);
+  void after_major(size_t mature);
+  // The program wants this many contiguous young bytes, and will probably want them again.
+  void after_request(size_t bytes);
+  void shrink_eden() { eden_ = smallest_eden_; }
+
+ private:
+  static constexpr size_t kEdenPerSurvivors = 4;
+
+  [[nodiscard]] size_t largest_eden() const;
+  void choose_ageing(const MinorOutcome& outcome);
+
+  bool is_fixed_;
+  size_t tight_beyond_;
+  size_t smallest_eden_;
+  size_t eden_limit_;
+  size_t ceiling_;
+  size_t eden_;
+  size_t live_ = 0;
+  size_t major_threshold_ = 0;
+  size_t window_allocated_ = 0;
+  size_t window_work_ = 0;
+  unsigned minors_without_ageing_ = 0;
+};
+
+}  // namespace kiloton::gc

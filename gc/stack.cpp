@@ -1,0 +1,37 @@
+#include "gc/stack.h"
+
+#include "gc/memory.h"
+
+namespace kiloton::gc {
+
+Stack::Stack(Range memory, FrameTable& table) : memory_(memory), bottom_(memory.end - 8 * kWord), table_(table) {
+  store(bottom_, address_of(kt_program.stack_barrier));
+  kt_state.stack_top = pointer_to(bottom_);
+}
+
+void Stack::remove_newest_watermark() {
+  const Watermark watermark = watermarks_.pop();
+  store(watermark.frame, watermark.word);
+  settled_ = std::min(settled_, watermarks_.size());
+  kt_state.stack_changed = 1;
+}
+
+// The watermarks from `first` on were found newest first.
+void Stack::install_watermarks(size_t first) {
+  std::reverse(watermarks_.begin() + first, watermarks_.end());
+  for (size_t index = first; index < watermarks_.size(); ++index) {
+    store(watermarks_[index].frame, address_of(kt_program.stack_barrier));
+    kt_state.stack_changed = 1;
+  }
+}
+
+void Stack::trim(bool tight) {
+  // A recursion that allocates nothing is never noted, so keep enough that a modest one need not fault again.
+  constexpr size_t kAlwaysKept = 16 * kMiB;
+  constexpr size_t kMargin = 64 * kKiB;
+  const size_t kept = tight ? frames().size() + kMargin : 2 * std::max(recent_depth_, frames().size()) + kAlwaysKept;
+  if (kept < memory_.size()) release_pages({memory_.begin, memory_.end - kept});
+  recent_depth_ = 0;
+}
+
+}  // namespace kiloton::gc

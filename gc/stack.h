@@ -1,0 +1,100 @@
+// The stack on which the running thread's newest frames lie.
+//
+// Its oldest word is always the stack barrier. Minor collections put further barriers, called watermarks, in place of
+// the return words of deep frames. While a watermark stands, the frames from it down have not run, so once they hold
+// no young pointer it is settled, and minor collections stop there.
+#pragma once
+
+#include <algorithm>
+
+#include "abi/program.h"
+#include "gc/buffer.h"
+#include "gc/frame_table.h"
+
+namespace kiloton::gc {
+
+class Stack {
+ public:
+  Stack(Range memory, FrameTable& table);
+
+  [[nodiscard]] static Address top() { return address_of(kt_state.stack_top); }
+  [[nodiscard]] Range frames() const { return {top(), bottom_}; }
+
+  // Replaces all frames with a copy of `run`. There must be no watermarks.
+  void assign(Range run) const {
+    kt_state.stack_top = pointer_to(bottom_ - run.size());
+    kt_state.stack_changed = 1;
+    move_bytes(top(), run.begin, run.size());
+  }
+
+  [[nodiscard]] bool has_watermarks() const { return !watermarks_.empty(); }
+  void remove_newest_watermark();
+  void remove_watermarks() {
+    while (has_watermarks()) remove_newest_watermark();
+  }
+
+  // Calls visit(frame, layout), newest frame first, until it returns false.
+  template <typename Visit>
+  void walk(Visit&& visit) const {
+    FrameReader reader(table_);
+    size_t older_watermarks = watermarks_.size();
+    for (Address frame = top(); frame < bottom_;) {
+      const bool is_marked = older_watermarks != 0 && watermarks_[older_watermarks - 1].frame == frame;
+      const KtFrameLayout& layout = reader.layout(is_marked ? watermarks_[--older_watermarks].word : load(frame));
+      if (!visit(frame, layout)) return;
+      frame += layout.size;
+    }
+  }
+
+  // For a minor collection: visits each slot that may hold a young pointer, and calls `pause` after every few
+  // kilobytes. Returns the bytes scanned. `ageing` says that what was in eden may stay young.
+  template <typename Visit, typename Pause>
+  size_t scan_unsettled(bool ageing, Visit&& visit, Pause&& pause) {
+    const Address scanned_before = has_watermarks() ? watermarks_.back().frame : bottom_;
+    while (watermarks_.size() > settled_) remove_newest_watermark();
+    const Range run = {top(), has_watermarks() ? watermarks_.back().frame : bottom_};
+    const size_t first_new = settled_;
+    FrameReader reader(table_);
+    for (Address frame = run.begin; frame < run.end;) {
+      if (frame != run.begin) {
+        watermarks_.push({frame, load(frame)});
+        if (!ageing || frame >= scanned_before) ++settled_;
+      }
+      for (const Address stop = std::min(frame + kWatermarkSpacing, run.end); frame < stop;) {
+        const KtFrameLayout& layout = reader.layout(load(frame));
+        for_each_frame_slot(frame, layout, visit);
+        frame += layout.size;
+      }
+      pause();
+    }
+    install_watermarks(first_new);
+    return run.size();
+  }
+
+  // Where the frames that hold no young pointer begin.
+  [[nodiscard]] Address settled_frames() const { return settled_ != 0 ? watermarks_[settled_ - 1].frame : bottom_; }
+
+  void note_depth() { recent_depth_ = std::max(recent_depth_, frames().size()); }
+
+  // Releases the pages well beyond the greatest depth noted since the last call; when `tight`, all that are unused.
+  void trim(bool tight);
+
+ private:
+  static constexpr size_t kWatermarkSpacing = 4 * kKiB;
+
+  struct Watermark {
+    Address frame;
+    Address word;
+  };
+
+  void install_watermarks(size_t first);
+
+  Range memory_;
+  Address bottom_;
+  FrameTable& table_;
+  Buffer<Watermark> watermarks_;  // oldest first
+  size_t settled_ = 0;
+  size_t recent_depth_ = 0;
+};
+
+}  // namespace kiloton::gc

@@ -1,0 +1,18 @@
+// Threads that live for one phase of a major collection. None exists while the program runs, so `fork` is safe.
+#pragma once
+
+namespace kiloton::gc {
+
+// How many processors this process may use.
+unsigned available_processors();
+
+// Runs work(context) on this thread and on up to `count - 1` others, as many as the system allows, and waits for all.
+void run_workers(unsigned count, void (*work)(void*), void* context);
+
+template <typename Work>
+void run_workers(unsigned count, Work work) {
+  run_workers(
+      count, [](void* context) { (*static_cast<Work*>(context))(); }, &work);
+}
+
+}  // namespace kiloton::gc

@@ -1,0 +1,185 @@
+// Threads, continuations, the way into signal handlers, and calls from C.
+//
+// All threads take turns on the one stack. To pause is to move the frames that have run into segments, and to resume is
+// to bring the newest segment back; the stack barrier fetches the others as they are returned to. So neither a switch
+// nor a copy costs more for a deep stack. The Basis does the rest in ML, and fixes how atomic_state must change.
+#include "gc/fatal.h"
+#include "gc/segments.h"
+#include "runtime/control/entry_points.h"
+#include "runtime/control/state.h"
+
+namespace kiloton::runtime {
+namespace {
+
+using gc::Address;
+
+void add_to_atomic_state(int change) { kt_state.atomic_state = kt_state.atomic_state + change; }
+
+// The room must have been ensured.
+Address new_thread(Address frames) {
+  const Address thread = gc::take_young_bytes(gc::thread::kSize) + KT_NORMAL_PREFIX;
+  gc::set_header(thread, gc::header_for(KT_TYPE_THREAD));
+  gc::store(thread + gc::thread::kBytesNeeded, 0);
+  gc::store(thread + gc::thread::kFrames, frames);
+  return thread;
+}
+
+// Leaves the current thread's frames in its object, and returns them. May collect.
+Address pause_current_thread(size_t bytes_needed) {
+  gc::Heap& heap = the_heap();
+  const Address frames = gc::save_frames(heap, 0);
+  const Address thread = heap.roots[gc::kCurrentThread];
+  gc::store(thread + gc::thread::kBytesNeeded, bytes_needed);
+  heap.write(thread + gc::thread::kFrames, frames);
+  return frames;
+}
+
+bool must_enter_signal_handler() {
+  return kt_state.signal_is_pending != 0 && kt_state.atomic_state == 0 &&
+         the_heap().roots[gc::kSignalThread] != gc::kNothing;
+}
+
+void begin_signal_handler(Address interrupted) {
+  kt_state.signal_is_pending = 0;
+  control.is_in_signal_handler = true;
+  the_heap().roots[gc::kSavedThread] = interrupted;
+}
+
+// Pauses the current thread and resumes `target`, or the signal handler in its place if one is due.
+void switch_threads(Address target, size_t bytes_needed) {
+  if (control.hooks.leaving_thread != nullptr) control.hooks.leaving_thread();
+  {
+    const Rooted rooted(target);
+    pause_current_thread(bytes_needed);
+    target = rooted.get();
+  }
+  if (must_enter_signal_handler()) [[unlikely]] {
+    kt_state.atomic_state = 1;
+    begin_signal_handler(std::exchange(target, the_heap().roots[gc::kSignalThread]));
+  }
+  resume(target);
+  if (control.hooks.entered_thread != nullptr) control.hooks.entered_thread();
+}
+
+void raise_gc_signal() {
+  if (the_heap().roots[gc::kSignalThread] == gc::kNothing) return;
+  control.gc_signal_is_pending = true;
+  if (!control.is_in_signal_handler) signal_arrived();
+}
+
+// Under stress, frames move too: after some collections they go to the heap and come back at the base of the stack.
+void shake_stack(gc::Heap& heap) {
+  constexpr uint64_t kCollectionsPerShake = 5;
+  if (heap.stress_chances % (kCollectionsPerShake * heap.options.stress) == 0) {
+    gc::load_segment(heap, gc::save_frames(heap, 0));
+  }
+}
+
+}  // namespace
+
+void resume(Address thread) {
+  gc::Heap& heap = the_heap();
+  heap.roots[gc::kCurrentThread] = thread;
+  gc::load_segment(heap, gc::load(thread + gc::thread::kFrames));
+  gc::store(thread + gc::thread::kFrames, gc::kNothing);
+  gc::ensure_young_bytes(heap, gc::load(thread + gc::thread::kBytesNeeded));
+  gc::publish_limit();
+}
+
+ExposedFrames::ExposedFrames() { gc::load_segment(the_heap(), pause_current_thread(0)); }
+
+ExposedFrames::~ExposedFrames() { gc::store(the_heap().roots[gc::kCurrentThread] + gc::thread::kFrames, gc::kNothing); }
+
+void prepare_main_thread() {
+  gc::Heap& heap = the_heap();
+  heap.roots[gc::kCurrentThread] = new_thread(gc::kNothing);
+  const Address start = gc::address_of(kt_program.start);
+  heap.stack.assign({gc::address_of(&start), gc::address_of(&start) + sizeof start});
+}
+
+void walk_frames(FrameVisitor visit, void* context) {
+  gc::walk_continuation(the_heap(), [&](const KtFrameLayout& layout) { return visit(layout, context); });
+}
+
+void signal_arrived() {
+  kt_state.signal_is_pending = 1;
+  if (kt_state.atomic_state == 0) kt_state.limit = nullptr;
+}
+
+void handle_gc_signal() { the_heap().announce_collection = raise_gc_signal; }
+bool gc_signal_is_pending() { return control.gc_signal_is_pending; }
+void reset_gc_signal() { control.gc_signal_is_pending = false; }
+
+}  // namespace kiloton::runtime
+
+namespace gc = kiloton::gc;
+using namespace kiloton::runtime;
+
+void kt_cross_stack_barrier() {
+  gc::Heap& heap = the_heap();
+  if (heap.stack.has_watermarks()) return heap.stack.remove_newest_watermark();
+  if (heap.roots[gc::kOlderFrames] == gc::kNothing) gc::panic("A thread returned or raised past its oldest frame.");
+  gc::load_segment(heap, heap.roots[gc::kOlderFrames]);
+}
+
+void GC_collect(KtState*, size_t bytes, int32_t force) {
+  gc::Heap& heap = the_heap();
+  const size_t needed = std::max<size_t>(bytes, KT_HEAP_SLOP);
+  if (heap.options.stress != 0) shake_stack(heap);
+  if (force != 0) {
+    gc::collect(heap, gc::Effort::Exact, {.young = needed});
+  } else {
+    gc::ensure_young_bytes(heap, needed);
+  }
+  if (must_enter_signal_handler()) return switch_threads(heap.roots[gc::kCurrentThread], needed);
+  gc::publish_limit();
+}
+
+void GC_copyCurrentThread(KtState*) {
+  gc::Heap& heap = the_heap();
+  const size_t frame_bytes = heap.stack.frames().size();
+  const gc::Address frames = gc::save_frames(heap, gc::thread::kSize);
+  gc::load_segment(heap, frames);
+  heap.roots[gc::kSavedThread] = new_thread(frames);
+  note_allocation(gc::thread::kSize + frame_bytes);
+}
+
+gc::Address GC_copyThread(KtState*, gc::Address thread) {
+  const Rooted original(thread);
+  gc::ensure_young_bytes(the_heap(), gc::thread::kSize);
+  note_allocation(gc::thread::kSize);
+  return new_thread(gc::load(original.get() + gc::thread::kFrames));
+}
+
+void GC_switchToThread(KtState*, gc::Address thread, size_t /*unused*/) {
+  add_to_atomic_state(-1);
+  switch_threads(thread, 0);
+}
+
+gc::Address GC_getCurrentThread(KtState*) { return the_heap().roots[gc::kCurrentThread]; }
+gc::Address GC_getSavedThread(KtState*) { return std::exchange(the_heap().roots[gc::kSavedThread], gc::kNothing); }
+void GC_setSavedThread(KtState*, gc::Address thread) { the_heap().roots[gc::kSavedThread] = thread; }
+void GC_setSignalHandlerThread(KtState*, gc::Address thread) { the_heap().roots[gc::kSignalThread] = thread; }
+void GC_setCallFromCHandlerThread(KtState*, gc::Address thread) { the_heap().roots[gc::kCallFromCThread] = thread; }
+void** GC_getCallFromCOpArgsResPtr(KtState*) { return control.call_from_c_operands; }
+
+// The switch that follows takes one from atomic_state, and the handler must start with 1.
+void GC_startSignalHandler(KtState*) {
+  kt_state.atomic_state = 2;
+  begin_signal_handler(the_heap().roots[gc::kCurrentThread]);
+}
+
+void GC_finishSignalHandler(KtState*) { control.is_in_signal_handler = false; }
+
+// The Basis's dispatcher starts two levels deep in a critical section, and its worker comes back one level deep.
+void kt_call_from_c(void** operands) {
+  gc::Heap& heap = the_heap();
+  add_to_atomic_state(2);
+  control.call_from_c_operands = operands;
+  heap.roots[gc::kSavedThread] = heap.roots[gc::kCurrentThread];
+  switch_threads(heap.roots[gc::kCallFromCThread], 0);
+  kt_program.run();
+  switch_threads(GC_getSavedThread(&kt_state), 0);
+  add_to_atomic_state(-1);
+  gc::publish_limit();
+}
