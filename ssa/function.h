@@ -60,6 +60,10 @@ enum Region : std::uint32_t {
   kFirstMutableRegion,
 };
 
+/// A set of regions, in which distant ones may share a bit. See ssa/effects.h.
+using RegionSet = std::uint64_t;
+inline constexpr RegionSet kEveryRegion = UINT64_MAX;
+
 struct Inst {
   Op op = Op::Const;
   Type type = Type::None;
@@ -92,6 +96,7 @@ class Function {
   std::vector<Block> blocks;
   bool may_raise = true;
   bool may_return = true;
+  RegionSet writes = kEveryRegion;
 
   Inst& operator[](Value value) { return values[value]; }
   const Inst& operator[](Value value) const { return values[value]; }

@@ -1,0 +1,104 @@
+// Flow is pushed forward through the blocks and divided by edge weights. A loop's header multiplies it. When a loop's
+// last block is done, its exits are scaled to carry just what came in.
+
+#include "ssa/frequency.h"
+
+#include <algorithm>
+
+namespace kiloton::ssa {
+namespace {
+
+constexpr float kColdWeight = 1e-3F;
+constexpr float kHandlerWeight = 0.02F;
+constexpr float kExitWeight = 0.15F;
+constexpr float kTrips = 8;
+constexpr float kLeast = 1e-20F;
+constexpr float kMost = 1e20F;
+
+/// The blocks from which every path fails, with no loop on the way.
+std::vector<bool> doomed_blocks(const Function& function, const Cfg& cfg) {
+  std::vector<bool> doomed(cfg.size());
+  for (auto id = cfg.order().rbegin(); id != cfg.order().rend(); ++id) {
+    const auto& edges = function.blocks[*id].edges;
+    const Op op = function.terminator(*id).op;
+    doomed[*id] = op != Op::Return && op != Op::TailCall &&
+                  std::all_of(edges.begin(), edges.end(), [&](const Edge& edge) { return doomed[edge.target]; });
+  }
+  return doomed;
+}
+
+float edge_weight(const Function& function, const Loops& loops, const std::vector<bool>& doomed, EdgeRef ref) {
+  const Edge& edge = edge_at(function, ref);
+  const auto& edges = function.blocks[ref.from].edges;
+  const Op op = function.terminator(ref.from).op;
+  if (edge.likelihood == Likelihood::Likely || edges.size() == 1) return 1;
+  if (op == Op::Call && ref.index == 0) return 1;
+  const bool other_is_likely = edges.size() == 2 && edges[1 - ref.index].likelihood == Likelihood::Likely;
+  if (edge.likelihood == Likelihood::Unlikely || other_is_likely) return kColdWeight;
+  if (has(op, kChecked)) return ref.index == 0 ? 1 : kColdWeight;
+  if (edges.size() == 2 && edges[1 - ref.index].likelihood == Likelihood::Unlikely) return 1;
+  if (doomed[edge.target] && !doomed[ref.from]) return kColdWeight;
+  if (op == Op::Call) return kHandlerWeight;
+  const LoopId loop = loops.of(ref.from);
+  return loop != kNone && !loops.contains(loops[loop], edge.target) ? kExitWeight : 1;
+}
+
+}  // namespace
+
+Frequencies::Frequencies(const Function& function, const Flow& flow)
+    : frequency_(function.blocks.size(), 0),
+      first_edge_(function.blocks.size() + 1, 0),
+      cold_(frequency_.size(), true) {
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    first_edge_[id + 1] = first_edge_[id] + static_cast<std::uint32_t>(function.blocks[id].edges.size());
+  }
+  flow_.resize(first_edge_.back(), 0);
+  const auto flow_on = [&](EdgeRef ref) -> float& { return flow_[first_edge_[ref.from] + ref.index]; };
+  const Loops& loops = flow.loops;
+  const std::vector<bool> doomed = doomed_blocks(function, flow.cfg);
+  std::vector<std::vector<EdgeRef>> exits(loops.all().size());
+  const auto note_exit = [&](LoopId loop, EdgeRef ref) {
+    if (loop != kNone && !loops.contains(loops[loop], edge_at(function, ref).target)) exits[loop].push_back(ref);
+  };
+  const auto close = [&](LoopId loop) {
+    float total = kLeast;
+    for (const EdgeRef ref : exits[loop]) total += flow_on(ref);
+    // A loop that only cold edges leave ends by one of them, so what follows may be hot.
+    const auto is_warm = [&](EdgeRef ref) { return !cold_[edge_at(function, ref).target]; };
+    const bool ends_coldly =
+        !cold_[loops[loop].header] && std::none_of(exits[loop].begin(), exits[loop].end(), is_warm);
+    for (const EdgeRef ref : exits[loop]) {
+      flow_on(ref) = flow_on(ref) / total * (frequency_[loops[loop].header] / kTrips);
+      if (ends_coldly && !doomed[edge_at(function, ref).target]) cold_[edge_at(function, ref).target] = false;
+      note_exit(loops[loop].parent, ref);
+    }
+    exits[loop] = {};
+  };
+
+  cold_[kEntry] = false;
+  for (const BlockId id : loops.order()) {
+    float arriving = id == kEntry ? 1 : 0;
+    for (const EdgeRef ref : flow.cfg.predecessors(id)) arriving += flow_on(ref);
+    frequency_[id] = std::clamp(loops.is_header(id) ? arriving * kTrips : arriving, kLeast, kMost);
+
+    const auto count = static_cast<std::uint32_t>(function.blocks[id].edges.size());
+    float total = 0;
+    float heaviest = 0;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      total += flow_on({id, i}) = edge_weight(function, loops, doomed, {id, i});
+      heaviest = std::max(heaviest, flow_on({id, i}));
+    }
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const bool is_warm = flow_on({id, i}) > kColdWeight || heaviest == kColdWeight;
+      if (is_warm && !cold_[id]) cold_[function.blocks[id].edges[i].target] = false;
+      flow_on({id, i}) *= frequency_[id] / total;
+      note_exit(loops.of(id), {id, i});
+    }
+    for (LoopId loop = loops.of(id); loop != kNone && loops[loop].end == loops.position(id) + 1;) {
+      close(loop);
+      loop = loops[loop].parent;
+    }
+  }
+}
+
+}  // namespace kiloton::ssa

@@ -1,0 +1,18 @@
+#pragma once
+
+// Passes that spell out what the runtime needs of compiled code, in the order in which they must run.
+
+#include "ssa/module.h"
+
+namespace kiloton::ssa {
+
+/// Makes short sequences inline, and calls GC_sequenceAllocate only for long ones. Optional.
+void inline_sequences(Module& module, unsigned jobs);
+
+/// Puts a heap check ahead of allocation and, if the program handles signals, on every cycle.
+void insert_heap_checks(Module& module, unsigned jobs);
+
+/// Puts the write barrier of abi/state.h ahead of each store that may need it.
+void insert_barriers(Module& module, unsigned jobs);
+
+}  // namespace kiloton::ssa
