@@ -39,6 +39,14 @@ bool Program::imports(std::string_view name) const {
                      [&](const CFunction& f) { return f.symbol != kNone && symbols[f.symbol].name == name; });
 }
 
+Heap heap_for(const Program& program, const ObjectType& type) {
+  Heap heap = Heap::Immutable;
+  for (const Field& field : type.fields) {
+    if (field.is_mutable) heap = std::max(heap, program.is_objptr(field.type) ? Heap::Root : Heap::Mutable);
+  }
+  return heap;
+}
+
 std::vector<bool> assigned_globals(const Program& program) {
   std::vector<bool> assigned(program.globals.size());
   for (const Statement& statement : program.statement_pool) {

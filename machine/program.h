@@ -149,7 +149,7 @@ struct Exits {
 };
 
 struct Block {
-  std::string name;
+  std::string name = {};
   BlockKind kind = BlockKind::Jump;
   FunctionId function = kNone;
   std::uint32_t exits = 0;           // indexes Program::exits
@@ -194,7 +194,6 @@ struct CFunction {
     kModifiesFrontier = 1U << 4U,
     kReadsStackTop = 1U << 5U,
     kWritesStackTop = 1U << 6U,
-    kInline = 1U << 7U,
     /// All that a function which collects, or calls back, needs.
     kReentrant = kMayCollect | kModifiesFrontier | kReadsStackTop | kWritesStackTop,
   };
@@ -326,6 +325,9 @@ void for_each_input(const Program& program, const Statement& statement, const Vi
   if (place.base != kNone) visit(place.base);
   if (place.index != kNone) visit(place.index);
 }
+
+/// The first heap that can hold objects of this type.
+Heap heap_for(const Program& program, const ObjectType& type);
 
 /// Whether some statement stores to each global.
 std::vector<bool> assigned_globals(const Program& program);

@@ -12,6 +12,10 @@ Class class_of(const Type& type) {
   return type.bits == 32 ? Class::Word32 : Class::Word64;
 }
 
+bool ObjectType::is_mutable() const {
+  return std::any_of(fields.begin(), fields.end(), [](Field field) { return field.is_mutable; });
+}
+
 const Field* ObjectType::field_at(std::int64_t offset) const {
   const auto after = std::partition_point(fields.begin(), fields.end(), [&](Field f) { return f.offset <= offset; });
   return after == fields.begin() || offset >= bytes ? nullptr : &after[-1];

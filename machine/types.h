@@ -3,8 +3,8 @@
 // The types of values and of heap objects.
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "machine/error.h"
@@ -42,6 +42,9 @@ inline constexpr std::uint32_t kClassCount = 8;
 
 Class class_of(const Type& type);
 
+/// For names and signatures.
+constexpr char letter_of(Class storage) { return "bhwlpfdq"[static_cast<unsigned>(storage)]; }
+
 struct Field {
   TypeId type = kUnit;
   bool is_mutable = false;
@@ -58,6 +61,7 @@ struct ObjectType {
   std::uint32_t bytes = 0;         // of the fields, padding included
   Position position = {};
 
+  bool is_mutable() const;
   /// The last field that starts at or below `offset`, or null if `offset` is outside the fields.
   const Field* field_at(std::int64_t offset) const;
 };
@@ -74,6 +78,24 @@ enum : ObjectTypeId {
   kWord16Vector,
   kWord64Vector,
   kFixedObjectTypes
+};
+
+struct FixedObjectType {
+  std::string_view name;
+  ObjectType::Kind kind;
+  TypeId element = kUnit;
+};
+
+inline constexpr FixedObjectType kFixedObjectTypeTable[kFixedObjectTypes] = {
+    {"Stack", ObjectType::Kind::Stack},
+    {"Thread", ObjectType::Kind::Normal},
+    {"DeadWeak", ObjectType::Kind::Weak},
+    {"Real32Vector", ObjectType::Kind::Sequence, kReal32},
+    {"Real64Vector", ObjectType::Kind::Sequence, kReal64},
+    {"String", ObjectType::Kind::Sequence, kWord8},
+    {"Word32Vector", ObjectType::Kind::Sequence, kWord32},
+    {"Word16Vector", ObjectType::Kind::Sequence, kWord16},
+    {"Word64Vector", ObjectType::Kind::Sequence, kWord64},
 };
 
 inline constexpr std::int64_t kHeaderOffset = -8;

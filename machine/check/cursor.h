@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+#include "machine/program.h"
+
+namespace kiloton::machine::checking {
+
+/// The place being checked, and the ways to complain about it.
+struct Cursor {
+  const Program& program;
+  Position position = {};
+  BlockId block = kNone;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+  template <typename... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) const {
+    fail(fmt::vformat(format, fmt::make_format_args(args...)));
+  }
+
+  std::string type(TypeId id) const;
+  std::string operand(OperandId id) const;
+  /// `role` names what has type `found`.
+  void require_subtype(TypeId found, TypeId expected, std::string_view role) const {
+    if (found != expected && !program.is_subtype(found, expected)) mismatch(found, type(expected), role);
+  }
+  [[noreturn]] void mismatch(TypeId found, std::string_view expected, std::string_view role) const;
+  void require_count(std::size_t found, std::size_t expected, std::string_view items, std::string_view owner) const;
+};
+
+}  // namespace kiloton::machine::checking

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "machine/check/cursor.h"
+
+namespace kiloton::machine::checking {
+
+/// Checks that each variable is defined, at a fitting type, wherever it is read.
+class Definitions {
+ public:
+  explicit Definitions(Cursor& at);
+
+  void begin_function(const Function& function);
+  /// Starts the cursor's block, with its live list and parameters defined.
+  void begin_block();
+  void define(OperandId variable);
+  void use(OperandId variable) {
+    if (!holds(variable)) use_slowly(variable);
+  }
+  /// Whether `variable` itself is defined at this point.
+  bool holds(OperandId variable) const;
+  /// Traces the reads that no block could settle alone.
+  void end_function();
+
+ private:
+  /// A slot takes a cell for each of its bytes, and a temporary takes one.
+  struct Footprint {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+  struct Cell {
+    BlockId block = kNone;
+    OperandId variable = kNone;
+
+    friend bool operator==(const Cell&, const Cell&) = default;
+  };
+  struct Demand {
+    OperandId variable;
+    BlockId block;
+    Position position;
+  };
+
+  void define_disjoint(Range<OperandId> variables);
+  void use_slowly(OperandId variable);
+  template <typename Lookup>
+  bool settles(BlockId block, OperandId variable, const Lookup& writer_of) const;
+  void trace(const Demand& demand, const boost::unordered_flat_map<BlockId, std::vector<BlockId>>& predecessors);
+
+  Cursor& at_;
+  const Program& program_;
+  const Function* function_ = nullptr;
+  std::vector<Footprint> footprints_;
+  std::vector<Cell> cells_;
+
+  // Only for a function that lacks some live lists.
+  bool is_tracing_ = false;
+  boost::unordered_flat_map<std::uint64_t, OperandId> last_writers_;  // by block and cell
+  std::vector<Demand> demands_;
+  std::vector<OperandId> traced_;  // the latest variable traced into each block
+};
+
+}  // namespace kiloton::machine::checking
