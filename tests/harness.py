@@ -104,4 +104,6 @@ def expect_text(expected: str, found: str) -> None:
         lines = [text.splitlines(keepends=True) for text in (expected, found)]
         first = next((i for i, (a, b) in enumerate(zip(*lines)) if a != b), min(map(len, lines)))
         near = [each[max(0, first - 3) : first + 30] for each in lines]
-        raise Failure(f"output differs from line {first + 1}\n" + "".join(difflib.unified_diff(*near, "expected", "found")))
+        raise Failure(
+            f"output differs from line {first + 1}\n" + "".join(difflib.unified_diff(*near, "expected", "found"))
+        )

@@ -89,7 +89,9 @@ def main() -> None:
     arguments = parse_arguments()
     plan = PLANS[arguments.plan]
     emitters = ("native", "c") if platform.machine() == "x86_64" else ("c",)
-    setting = Setting(arguments.build.resolve(), emitters, tuple(arguments.flags), plan.runtime_words, arguments.time_limit)
+    setting = Setting(
+        arguments.build.resolve(), emitters, tuple(arguments.flags), plan.runtime_words, arguments.time_limit
+    )
     try:
         cases = select(plan, arguments.patterns, setting)
     except Failure as failure:

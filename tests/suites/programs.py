@@ -18,7 +18,11 @@ def words(file: Path) -> list[str]:
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
     flags = [*setting.dump_flags, *words(source.with_suffix(".flags"))]
-    inputs = mlton.dump(source.name, {source.name: source.read_bytes()}, flags) if source.suffix == ".sml" else [*flags, source]
+    inputs = (
+        mlton.dump(source.name, {source.name: source.read_bytes()}, flags)
+        if source.suffix == ".sml"
+        else [*flags, source]
+    )
     c_files = [file for file in [source.with_suffix(".c")] if file.exists()]
     setting.compile(emitter, ["-output", source.stem, *inputs, *c_files], folder)
     command = [f"./{source.stem}", *words(source.with_suffix(".args"))]

@@ -20,7 +20,11 @@ def dump(source: Path, more_flags=()) -> list[str]:
     annotations = " ".join(f'"{annotation}"' for annotation in ANNOTATIONS)
     mlb = f"{libraries}ann {annotations} in {source.name} end\n"
     flags = ["-const", "Exn.keepHistory true"] if source.stem.startswith("exn-history") else []
-    return mlton.dump(f"{source.stem}.mlb", {f"{source.stem}.mlb": mlb.encode(), source.name: source.read_bytes()}, [*more_flags, *flags])
+    return mlton.dump(
+        f"{source.stem}.mlb",
+        {f"{source.stem}.mlb": mlb.encode(), source.name: source.read_bytes()},
+        [*more_flags, *flags],
+    )
 
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
@@ -46,4 +50,6 @@ def sources() -> list[Path]:
 def cases(setting: Setting):
     for emitter in setting.emitters:
         for source in sources():
-            yield Case(f"{source.stem}/{emitter}", functools.partial(check, setting, source, emitter), source.stem in QUICK)
+            yield Case(
+                f"{source.stem}/{emitter}", functools.partial(check, setting, source, emitter), source.stem in QUICK
+            )
