@@ -1,23 +1,30 @@
-# make          build/bin/kiloton          make test     every test             make lint    format, clang-tidy, mypy
-# make demo     compile and run examples   make quick    a few minutes' worth   make bench   compare with MLton
-# make stress   the tests under GC stress  make sanitize the tests under ASan and UBSan
-# make cross    the runtime for arm64      make test-cross  tests for arm64, under qemu
+# make                build/bin/kiloton                 make test        the tests
+# make demo           compile and run the examples      make quick       a minute's worth of them
+# make install        into PREFIX, under DESTDIR        make stress      with a collection at every turn
+# make install-mlton  add the fetched MLton to that     make sanitize    under ASan and UBSan
+# make deb            a Debian package in build/        make test-cross  for arm64, under qemu
+# make cross          the runtime for arm64             make lint        format, clang-tidy and mypy
+# make bench          compare with MLton
 #
 # ONLY='a b*' narrows the tests, benchmarks or linted paths. ARGS goes to the script that the target runs.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 INSTALL_PACKAGES = scripts/install-packages.sh
 SELECTED = --build '$(BUILD)' -j $(JOBS) $(ARGS) $(foreach name,$(ONLY),'$(name)')
 RUN_TESTS = python3 -m tests.run $(SELECTED)
 
+.PHONY: compiler manual install install-mlton deb
 .PHONY: all configure configure-tests test-programs demo test quick stress sanitize cross test-cross lint bench clean
 .NOTPARALLEL:
 
 # Kiloton compiles .mir without MLton, so the build goes on if MLton cannot be fetched.
-all: configure
-	@cmake --build '$(BUILD)' -j $(JOBS)
+all: compiler
 	-@python3 -m scripts.mlton '$(BUILD)/lib/kiloton/mlton'
+
+compiler: configure
+	@cmake --build '$(BUILD)' -j $(JOBS)
 
 configure:
 	@$(INSTALL_PACKAGES) build
@@ -32,6 +39,21 @@ test-programs: configure-tests all
 
 demo: all
 	@examples/demo.sh '$(BUILD)'
+
+manual: compiler
+	@$(INSTALL_PACKAGES) package
+	@cmake --build '$(BUILD)' --target manual
+
+install: manual
+	@DESTDIR='$(DESTDIR)' cmake --install '$(BUILD)' --prefix '$(PREFIX)'
+
+install-mlton:
+	@test -e '$(BUILD)/lib/kiloton/mlton/usr' || python3 -m scripts.mlton '$(BUILD)/lib/kiloton/mlton'
+	mkdir -p '$(DESTDIR)$(PREFIX)/lib/kiloton/mlton'
+	cp -R '$(BUILD)/lib/kiloton/mlton/usr' '$(DESTDIR)$(PREFIX)/lib/kiloton/mlton'
+
+deb: manual
+	@cd '$(BUILD)' && cpack
 
 test: test-programs
 	@$(RUN_TESTS)

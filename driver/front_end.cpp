@@ -28,7 +28,8 @@ Words mlton_command(const Options& options) {
   if (mlton.empty()) {
     throw Error(
         "cannot find MLton, which Kiloton needs for Standard ML. Install MLton 20241230 or later and put `mlton` on "
-        "PATH, or name it with -mlton or KILOTON_MLTON. On Debian, `make` in Kiloton's source fetches a copy.");
+        "PATH, or name it with -mlton or KILOTON_MLTON. On Debian, `make install-mlton` in Kiloton's source "
+        "fetches a copy for an installed Kiloton, and `make` one for the build folder.");
   }
   Words words = {mlton};
   append(words, options.mlton_runtime_words);

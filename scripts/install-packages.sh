@@ -6,8 +6,9 @@ packages_of() {
   case $1 in
     build) echo g++ binutils cmake ninja-build ccache python3 debian-archive-keyring \
       libboost1.81-dev libfmt-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
-    test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb ;;
     cross) echo g++-aarch64-linux-gnu qemu-user ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb time graphviz ;;
+    package) echo help2man dpkg-dev file ;;
     lint) echo clang-format clang-tidy mypy ;;
     bench) echo llvm-19 time ;;
     *) echo "$0: no group is called '$1'" >&2 && exit 2 ;;

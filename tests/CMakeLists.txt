@@ -24,3 +24,8 @@ foreach(folder IN LISTS folders)
   target_link_libraries(${name}_test PRIVATE ${library} GTest::gmock GTest::gtest_main rapidcheck)
   add_dependencies(unit_tests ${name}_test)
 endforeach()
+
+# The install suite builds this against an installed copy. The target here lets the linter see it.
+add_library(install_client OBJECT EXCLUDE_FROM_ALL install/client.cpp)
+target_link_libraries(install_client PRIVATE kiloton_driver)
+target_compile_definitions(install_client PRIVATE KILOTON_LIBRARY_DIRECTORY="${KILOTON_LIBRARY_DIR}")
