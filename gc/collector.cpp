@@ -38,7 +38,7 @@ void run_minor(Heap& heap, size_t survivor_bytes) {
   if (young_bytes_in_use(heap) > mature_gap(heap)) die_of_full_heap(heap, young_bytes_in_use(heap));
   const Range emptied[] = {heap.used_eden(), heap.survivors};
   const MinorOutcome outcome = collect_young(heap, survivor_bytes);
-  if (heap.options.stress != 0) {
+  if (heap.stress.is_on()) {
     for (const Range& range : emptied) poison(range);
   }
   heap.eden.begin = frontier();
@@ -97,7 +97,7 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   const bool is_near_limit = heap.mature_bytes() + requested > heap.sizing.ceiling() / 4 * 3;
   const MajorPlan plan = {.threads = threads_for_major(heap),
                           .leave_no_garbage = effort >= Effort::Exact || is_near_limit,
-                          .gap = heap.options.stress != 0 ? kWord * (1 + heap.statistics.major.count % 61) : 0};
+                          .gap = heap.stress.is_on() ? kWord * (1 + heap.statistics.major.count % 61) : 0};
   const MajorOutcome outcome = collect_mature(heap, plan);
   if (!heap.sizing.fits(heap.mature_bytes() + requested)) die_of_full_heap(heap, requested);
 
@@ -116,7 +116,7 @@ void reopen_eden(Heap& heap, size_t needed, bool release_all) {
   if (needed > space.size()) die_of_full_heap(heap, needed);
   const size_t size = std::clamp(heap.sizing.eden(), needed, space.size());
   // Under stress eden carries on where it stopped, so that a stale pointer finds poison and not a new object.
-  if (heap.options.stress != 0 && heap.eden.size() >= needed + size / 2) return heap.open_eden(heap.eden, needed);
+  if (heap.stress.is_on() && heap.eden.size() >= needed + size / 2) return heap.open_eden(heap.eden, needed);
 
   if (release_all || size < heap.largest_recent_eden / 4) {
     const size_t kept = release_all ? 0 : round_up(size, kHugePage);
@@ -141,13 +141,13 @@ void announce(Heap& heap, bool was_major) {
 bool take_stress_chance(Heap& heap, size_t young_bytes) {
   constexpr Effort kCycle[] = {Effort::Minor, Effort::Minor,  Effort::Minor, Effort::Major,
                                Effort::Minor, Effort::Tenure, Effort::Minor};
-  if (++heap.stress_chances % heap.options.stress != 0) return false;
-  collect(heap, kCycle[heap.stress_chances / heap.options.stress % std::size(kCycle)], {.young = young_bytes});
+  if (!heap.stress.take_chance(heap.mature_bytes())) return false;
+  collect(heap, kCycle[heap.stress.collections() % std::size(kCycle)], {.young = young_bytes});
   return true;
 }
 
 Address allocate_large(Heap& heap, size_t bytes, bool has_pointers) {
-  if (heap.options.stress != 0) take_stress_chance(heap, 0);
+  if (heap.stress.is_on()) take_stress_chance(heap, 0);
   // A long array is usually filled with one value, and if that is young every slot is remembered. Promoting it first
   // costs less than that, once the array is about as large as what the collection copies.
   const bool should_tenure = has_pointers && bytes > young_bytes_in_use(heap);
@@ -196,7 +196,7 @@ void collect(Heap& heap, Effort effort, Request request) {
 }
 
 void make_young_room(Heap& heap, size_t bytes) {
-  if (heap.options.stress != 0) {
+  if (heap.stress.is_on()) {
     if (take_stress_chance(heap, bytes)) return;
     const size_t needed = std::max<size_t>(bytes, KT_HEAP_SLOP);
     if (needed <= heap.eden.end - frontier()) return heap.offer_young_bytes(round_up(needed, kWord));

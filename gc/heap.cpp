@@ -14,6 +14,7 @@ Heap::Heap(const Options& options)
       large(memory.mature.end),
       sizing(options, memory.capacity, memory.physical),
       statistics(options),
+      stress(options),
       survivors{memory.survivors[0].begin, memory.survivors[0].begin},
       old{memory.mature.begin, memory.mature.begin},
       old_touched_end(old.end) {
@@ -34,7 +35,7 @@ void Heap::open_eden(Range range, size_t needed) {
 }
 
 void Heap::offer_young_bytes(size_t needed) const {
-  kt_state.limit_plus_slop = pointer_to(options.stress != 0 ? frontier() + needed : eden.end);
+  kt_state.limit_plus_slop = pointer_to(stress.is_on() ? frontier() + needed : eden.end);
   publish_limit();
 }
 

@@ -11,6 +11,7 @@
 #include "gc/sizing.h"
 #include "gc/stack.h"
 #include "gc/statistics.h"
+#include "gc/stress.h"
 
 namespace kiloton::gc {
 
@@ -84,6 +85,7 @@ struct Heap {
   LargeSpace large;
   Sizing sizing;
   Statistics statistics;
+  Stress stress;
 
   Range eden;
   Range survivors;  // the part in use, as for `old`
@@ -105,7 +107,6 @@ struct Heap {
 
   bool share_at_next_major = false;
   uint64_t majors_that_shared = 0;
-  uint64_t stress_chances = 0;
   std::atomic<bool> is_collecting = false;
 
  private:

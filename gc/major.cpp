@@ -177,10 +177,8 @@ void poison_dead_sequences(const Heap& heap) {
 
 }  // namespace
 
-void poison(Range range) { std::memset(pointer_to(range.begin), 0xDC, range.size()); }
-
 MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
-  const bool is_stressed = heap.options.stress != 0;
+  const bool is_stressed = heap.stress.is_on();
   MarkTable table(heap);
   mark_live_objects(heap, table, plan.threads);
   const size_t weaks_alive = clear_dead_weaks(heap, table);

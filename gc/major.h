@@ -18,7 +18,4 @@ struct MajorOutcome {
 // Marks, clears weaks, sweeps the large space and compacts the old space in place. There must be no young objects.
 MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan);
 
-// Fills freed memory with a word that is neither a header nor an address, so that a stale pointer fails loudly.
-void poison(Range range);
-
 }  // namespace kiloton::gc

@@ -84,6 +84,10 @@ class Parser {
       heap.hash_cons = fraction();
     } else if (name == "gc-stress") {
       heap.stress = count<uint64_t>();
+    } else if (name == "gc-stress-backoff") {
+      heap.stress_backoff = true;
+    } else if (name == "gc-trace") {
+      open_output(heap.trace_file);
     } else if (name == "gc-threads") {
       heap.threads = count<unsigned>();
     } else if (name == "gc-verify") {

@@ -15,6 +15,7 @@ from scripts.commands import Failure
 
 TIME_LIMIT = 900  # Only there to end a hang.
 OUTPUT_LIMIT = 64 << 20
+STRESS = ("gc-stress", "1", "gc-stress-backoff", "gc-verify")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from scripts.cache import CHECKOUT
 from scripts.commands import Failure
-from tests.harness import TIME_LIMIT, Case, Setting
+from tests.harness import STRESS, TIME_LIMIT, Case, Setting
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ EVERY_SUITE = (
     "unit",
 )
 PLANS = {
+    "stress": Plan(("programs", "regression"), runtime_words=STRESS),
     "cross": Plan(("arm64",), quick_only=True),
     "all": Plan(EVERY_SUITE),
     "quick": Plan(EVERY_SUITE, quick_only=True),

@@ -67,14 +67,6 @@ void raise_gc_signal() {
   if (!control.is_in_signal_handler) signal_arrived();
 }
 
-// Under stress, frames move too: after some collections they go to the heap and come back at the base of the stack.
-void shake_stack(gc::Heap& heap) {
-  constexpr uint64_t kCollectionsPerShake = 5;
-  if (heap.stress_chances % (kCollectionsPerShake * heap.options.stress) == 0) {
-    gc::load_segment(heap, gc::save_frames(heap, 0));
-  }
-}
-
 }  // namespace
 
 void resume(Address thread) {
@@ -125,7 +117,7 @@ void kt_cross_stack_barrier() {
 void GC_collect(KtState*, size_t bytes, int32_t force) {
   gc::Heap& heap = the_heap();
   const size_t needed = std::max<size_t>(bytes, KT_HEAP_SLOP);
-  if (heap.options.stress != 0) shake_stack(heap);
+  if (heap.stress.should_move_frames()) gc::load_segment(heap, gc::save_frames(heap, 0));
   if (force != 0) {
     gc::collect(heap, gc::Effort::Exact, {.young = needed});
   } else {
