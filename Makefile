@@ -64,6 +64,10 @@ quick: test-programs
 stress: all
 	@$(RUN_TESTS) --plan stress
 
+fuzz: configure-tests all
+	@cmake --build '$(BUILD)' -j $(JOBS) --target random_mir
+	@python3 -m tests.fuzz.run $(SELECTED)
+
 sanitize:
 	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DKILOTON_SANITIZE=ON ARGS='--plan sanitize $(ARGS)'
 

@@ -23,7 +23,6 @@ struct Case {
 };
 
 /// Ends `block` in a tree of comparisons, whose leaves are switches. The cases ascend as unsigned words.
-// NOLINTNEXTLINE(misc-no-recursion): each level halves the cases
 void search(Function& function, BlockId block, Value tested, std::span<const Case> cases, const Edge& otherwise,
             std::size_t limit) {
   if (cases.size() <= limit) {

@@ -29,3 +29,5 @@ endforeach()
 add_library(install_client OBJECT EXCLUDE_FROM_ALL install/client.cpp)
 target_link_libraries(install_client PRIVATE kiloton_driver)
 target_compile_definitions(install_client PRIVATE KILOTON_LIBRARY_DIRECTORY="${KILOTON_LIBRARY_DIR}")
+
+add_subdirectory(fuzz)
