@@ -4,18 +4,19 @@
 # make install-mlton  add the fetched MLton to that     make sanitize    under ASan and UBSan
 # make deb            a Debian package in build/        make test-cross  for arm64, under qemu
 # make cross          the runtime for arm64             make lint        format, clang-tidy and mypy
-# make bench          compare with MLton
+# make fast-frontend  rebuild MLton with Kiloton        make bench       compare with MLton
 #
 # ONLY='a b*' narrows the tests, benchmarks or linted paths. ARGS goes to the script that the target runs.
 
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FRONT_END = $(or $(wildcard $(BUILD)/lib/kiloton/fast-mlton),$(BUILD)/lib/kiloton/mlton)
 INSTALL_PACKAGES = scripts/install-packages.sh
 SELECTED = --build '$(BUILD)' -j $(JOBS) $(ARGS) $(foreach name,$(ONLY),'$(name)')
 RUN_TESTS = python3 -m tests.run $(SELECTED)
 
-.PHONY: compiler manual install install-mlton deb
+.PHONY: compiler manual install install-mlton fast-frontend deb
 .PHONY: all configure configure-tests test-programs demo test quick stress sanitize cross test-cross lint bench clean
 .NOTPARALLEL:
 
@@ -48,9 +49,12 @@ install: manual
 	@DESTDIR='$(DESTDIR)' cmake --install '$(BUILD)' --prefix '$(PREFIX)'
 
 install-mlton:
-	@test -e '$(BUILD)/lib/kiloton/mlton/usr' || python3 -m scripts.mlton '$(BUILD)/lib/kiloton/mlton'
+	@test -e '$(FRONT_END)/usr' || python3 -m scripts.mlton '$(FRONT_END)'
 	mkdir -p '$(DESTDIR)$(PREFIX)/lib/kiloton/mlton'
-	cp -R '$(BUILD)/lib/kiloton/mlton/usr' '$(DESTDIR)$(PREFIX)/lib/kiloton/mlton'
+	cp -R '$(FRONT_END)/usr' '$(DESTDIR)$(PREFIX)/lib/kiloton/mlton'
+
+fast-frontend: all
+	@python3 -m scripts.fast_frontend --build '$(BUILD)' -j $(JOBS) $(ARGS)
 
 deb: manual
 	@cd '$(BUILD)' && cpack

@@ -51,7 +51,7 @@ class Kiloton:
 
     @property
     def command(self) -> list[str]:
-        return [str(self.build / "bin/kiloton"), "-mlton", str(mlton.fetch().tool()), *self.flags]
+        return [str(self.build / "bin/kiloton"), *self.flags]
 
     @functools.cached_property
     def identity(self) -> str:

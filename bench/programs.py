@@ -18,7 +18,7 @@ COUNTS = {
     "vector-rev": 2, "vliw": 30, "wc-input1": 360, "wc-scanStream": 990, "zebra": 3,
 }  # fmt: skip
 # Their timed function prints nothing, but Main.testit prints the result of one more round.
-SHOWN_BY_TESTIT = {"boyer", "life", "logic", "mandelbrot", "tsp"}
+SHOWN_BY_TESTIT = {"life", "logic", "mandelbrot", "tsp"}
 # LLVM folds these to nothing, so they are left out of the means.
 FOLDED = {"imp-for", "tensor"}
 # One round takes several seconds, so these run once unless more is asked for.

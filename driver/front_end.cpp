@@ -32,6 +32,10 @@ Words mlton_command(const Options& options) {
         "fetches a copy for an installed Kiloton, and `make` one for the build folder.");
   }
   Words words = {mlton};
+  if (options.mlton_runtime_words.empty()) {
+    // Collecting by generations from the start spares MLton most of its page faults.
+    append(words, {"@MLton", "copy-generational-ratio", "100", "--"});
+  }
   append(words, options.mlton_runtime_words);
   append(words, options.mlton_flags);
   return words;
@@ -68,10 +72,11 @@ std::string wrapper_text(const std::string& file) {
 std::string find_mlton(const Options& options) {
   const char* variable = std::getenv("KILOTON_MLTON");
   std::string file = !options.mlton.empty() ? options.mlton : variable ? variable : "";
-  if (file.empty()) {
-    file = library_directory(options) + "/mlton/usr/bin/mlton";
-    if (access(file.c_str(), X_OK) != 0) file = find_on_path("mlton");
+  for (const char* copy : {"fast-mlton", "mlton"}) {
+    const std::string fetched = fmt::format("{}/{}/usr/bin/mlton", library_directory(options), copy);
+    if (file.empty() && access(fetched.c_str(), X_OK) == 0) file = fetched;
   }
+  if (file.empty()) file = find_on_path("mlton");
   return file.find('/') == file.npos ? file : fs::absolute(file).string();
 }
 

@@ -8,7 +8,8 @@
 
 namespace kiloton::driver {
 
-/// Looks in -mlton, KILOTON_MLTON, the copy that set-up fetched, then PATH. Returns the empty string if there is none.
+/// Looks in -mlton, KILOTON_MLTON, the copies that set-up built or fetched, then PATH. Returns the empty string if
+/// there is none.
 std::string find_mlton(const Options& options);
 
 /// Runs MLton for a request that needs no back end, such as -stop tc. Throws FrontEndFailure if it fails.

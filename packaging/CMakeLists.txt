@@ -1,7 +1,7 @@
 # The installed tree holds no absolute path, so it can be moved.
 
 install(TARGETS kiloton DESTINATION bin)
-install(DIRECTORY ${KILOTON_LIBRARY_DIR}/ DESTINATION lib/kiloton PATTERN mlton EXCLUDE)
+install(DIRECTORY ${KILOTON_LIBRARY_DIR}/ DESTINATION lib/kiloton PATTERN *mlton EXCLUDE)
 
 set(libraries machine ssa codegen_c native codegen_amd64 driver)
 foreach(library IN LISTS libraries)

@@ -47,22 +47,30 @@ def fetch() -> Mlton:
     return Mlton(cache.entry("mlton", SUITE, unpack_into))
 
 
+def source_files(*folders: str) -> dict[str, bytes]:
+    """Parts of MLton's source. Its .boot files take the place of what mllex and mlyacc would generate."""
+    root = fetch().source
+    files = (file for folder in folders for file in (root / folder).rglob("*") if file.is_file())
+    return {str(file.relative_to(root)).removesuffix(".boot"): file.read_bytes() for file in files}
+
+
+def write_dump(mlton: Mlton, name: str, sources: dict[str, bytes], flags: Sequence[str], folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as work:
+        for source, text in sources.items():
+            Path(work, source).parent.mkdir(parents=True, exist_ok=True)
+            Path(work, source).write_bytes(text)
+        stop = ["-keep", "machine", "-stop-pass", "machineSimplify"]
+        if "-profile" not in flags and "Exn.keepHistory true" not in flags:  # Source names need a line each.
+            stop += ["-layout-width", "1000000000"]
+        run([mlton.tool(), *flags, *stop, "-export-header", folder / "exports.h", name], cwd=Path(work))
+        shutil.move(Path(work, f"{Path(name).stem}.machine"), folder)
+
+
 def dump(name: str, sources: dict[str, bytes], flags: Sequence[str] = ()) -> list[str]:
     """Compiles the file `name` among `sources`, once. Returns the arguments that make kiloton go on from there."""
     mlton = fetch()
     stem = Path(name).stem
-
-    def fill(folder: Path) -> None:
-        with tempfile.TemporaryDirectory() as work:
-            for source, text in sources.items():
-                Path(work, source).parent.mkdir(parents=True, exist_ok=True)
-                Path(work, source).write_bytes(text)
-            stop = ["-keep", "machine", "-stop-pass", "machineSimplify"]
-            if "-profile" not in flags and "Exn.keepHistory true" not in flags:  # Source names need a line each.
-                stop += ["-layout-width", "1000000000"]
-            run([mlton.tool(), *flags, *stop, "-export-header", folder / "exports.h", name], cwd=Path(work))
-            shutil.move(Path(work, f"{stem}.machine"), folder)
-
+    fill = functools.partial(write_dump, mlton, name, sources, flags)
     texts = (f"{source}\0{text.decode('latin-1')}" for source, text in sorted(sources.items()))
     folder = cache.entry("dumps", f"{stem}-{cache.digest(mlton.version, name, *flags, *texts)}", fill)
     return [*flags, "-exports-from", str(folder / "exports.h"), str(folder / f"{stem}.machine")]

@@ -4,27 +4,15 @@ import functools
 from pathlib import Path
 
 from scripts import mlton
+from scripts.regression import dump_arguments, sources
 from tests.harness import Case, Setting, expect_text, read
 
-LIBRARIES = ["basis", "mlton", "sml-nj"]
-ANNOTATIONS = ["allowFFI true", "allowOverload true", "allowExtendedTextConsts true"] + [
-    f"{fault}{construct} ignore" for fault in ("nonexhaustive", "redundant") for construct in ("Bind", "Match")
-]
 VARIANTS = ["", ".rep64", ".rep64a8", ".linux", ".amd64", ".amd64-linux"]  # The last that exists is expected.
-UNSUPPORTED_BY_MLTON = {"serialize"}
 QUICK = {"callcc", "exn-history", "finalize", "int-inf.0", "real", "signals", "size", "thread2", "weak", "world1"}
 
 
 def dump(source: Path, more_flags=()) -> list[str]:
-    libraries = "".join(f"$(SML_LIB)/basis/{name}.mlb\n" for name in LIBRARIES)
-    annotations = " ".join(f'"{annotation}"' for annotation in ANNOTATIONS)
-    mlb = f"{libraries}ann {annotations} in {source.name} end\n"
-    flags = ["-const", "Exn.keepHistory true"] if source.stem.startswith("exn-history") else []
-    return mlton.dump(
-        f"{source.stem}.mlb",
-        {f"{source.stem}.mlb": mlb.encode(), source.name: source.read_bytes()},
-        [*more_flags, *flags],
-    )
+    return mlton.dump(*dump_arguments(source))
 
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
@@ -40,11 +28,6 @@ def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
         expect_text(read(expected[-1]), outcome.out + ("Nonzero exit status.\n" if outcome.status else ""))
     else:
         assert outcome.status == 0, f"ended with status {outcome.status}\n{outcome.out[-1000:]}"
-
-
-def sources() -> list[Path]:
-    found = sorted((mlton.fetch().source / "regression").glob("*.sml"))
-    return [source for source in found if source.stem not in UNSUPPORTED_BY_MLTON]
 
 
 def cases(setting: Setting):

@@ -11,12 +11,7 @@ INPUTS = {"mllex": "*.lex", "mlyacc": "*.grm"}
 
 
 def dump(tool: str) -> list[str]:
-    root = mlton.fetch().source
-    files = (file for part in (tool, "lib/mlton", "lib/stubs") for file in (root / part).rglob("*") if file.is_file())
-    # The .boot files stand in for what mlyacc would generate for itself.
-    return mlton.dump(
-        f"{tool}/{tool}.mlb", {str(file.relative_to(root)).removesuffix(".boot"): file.read_bytes() for file in files}
-    )
+    return mlton.dump(f"{tool}/{tool}.mlb", mlton.source_files(tool, "lib/mlton", "lib/stubs"))
 
 
 def generate(executable: Path, pattern: str, folder: Path) -> dict[str, str]:
