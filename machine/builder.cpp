@@ -56,6 +56,13 @@ std::string Builder::unique_name(std::string_view scope, std::string_view name) 
 
 TypeId Builder::type(Type type) {
   if (type.kind == Type::Kind::Objptr && type.parts.empty()) fail("a pointer must be able to point to something");
+  if (type.kind == Type::Kind::Packed) {
+    type.bits = 0;
+    for (const TypeId part : type.parts) {
+      type.bits += program().types[part].bits;
+      if (program().types[part].kind > Type::Kind::Real || type.bits > 64) fail(std::string(kPackedRule));
+    }
+  }
   if (type.bits > 64) fail("a type is wider than 64 bits");
   return private_->type(std::move(type));
 }

@@ -6,10 +6,8 @@ namespace kiloton::machine {
 namespace {
 
 /// Whether a type promises nothing about its bits.
-bool is_plain(const Program& program, const Type& type) {
-  const auto is_scalar = [&](TypeId part) { return program.types[part].kind <= Type::Kind::Real; };
-  if (type.kind == Type::Kind::Packed) return std::all_of(type.parts.begin(), type.parts.end(), is_scalar);
-  return type.kind == Type::Kind::Bits || type.kind == Type::Kind::Word;
+bool is_plain(const Type& type) {
+  return type.kind == Type::Kind::Bits || type.kind == Type::Kind::Word || type.kind == Type::Kind::Packed;
 }
 
 }  // namespace
@@ -19,8 +17,8 @@ bool Program::is_subtype(TypeId below, TypeId above) const {
   const Type& low = types[below];
   const Type& high = types[above];
   if (low.bits != high.bits || low.kind == Type::Kind::Real) return false;
-  if (high.kind != Type::Kind::Objptr) return is_plain(*this, high);
-  if (low.kind != Type::Kind::Objptr) return is_plain(*this, low);
+  if (high.kind != Type::Kind::Objptr) return is_plain(high);
+  if (low.kind != Type::Kind::Objptr) return is_plain(low);
   return std::all_of(low.parts.begin(), low.parts.end(),
                      [&](ObjectTypeId id) { return std::binary_search(high.parts.begin(), high.parts.end(), id); });
 }

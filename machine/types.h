@@ -32,6 +32,8 @@ struct Type {
   friend bool operator==(const Type&, const Type&) = default;
 };
 
+inline constexpr std::string_view kPackedRule = "a packed type holds words, bits and reals, up to 64 bits in all";
+
 /// The types that every program starts with.
 enum : TypeId { kUnit, kWord8, kWord16, kWord32, kWord64, kReal32, kReal64, kCPointer };
 

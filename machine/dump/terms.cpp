@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <optional>
 #include <utility>
 
 #include "machine/limits.h"
+#include "machine/numbers.h"
 
 namespace kiloton::machine {
 namespace {
@@ -16,23 +16,6 @@ namespace {
 using Kind = Operand::Kind;
 
 constexpr std::array<std::string_view, kClassCount> kClassNames = {"W8", "W16", "W32", "W64", "P", "R32", "R64", "Q"};
-
-template <typename Number, typename... Base>
-std::optional<Number> parse(std::string_view text, Base... base) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-std::optional<std::uint64_t> real_bits(std::string digits, TypeId type) {
-  std::replace(digits.begin(), digits.end(), '~', '-');
-  if (type == kReal64) {
-    const auto real = parse<double>(digits);
-    return real ? std::optional(std::bit_cast<std::uint64_t>(*real)) : std::nullopt;
-  }
-  const auto real = parse<float>(digits);
-  return real ? std::optional<std::uint64_t>(std::bit_cast<std::uint32_t>(*real)) : std::nullopt;
-}
 
 std::uint32_t& entry(std::vector<std::uint32_t>& table, std::size_t index) {
   if (index >= table.size()) table.resize(index + 1, kNone);
@@ -100,21 +83,22 @@ TypeId TermReader::objptr_type() {
   });
 }
 
-TypeId TermReader::packed_type(std::uint32_t depth) {  // NOLINT(misc-no-recursion): kMaxNesting
+TypeId TermReader::type() {
+  if (in_.peek() != '[') return simple_type();
   const Position start = in_.position();
-  if (depth > kMaxNesting) in_.fail(start, fmt::format("a type is nested more than {} deep", kMaxNesting));
   Type packed{Type::Kind::Packed};
   in_.list(
-      [&] {  // NOLINT(misc-no-recursion)
-        packed.parts.push_back(type(depth + 1));
-        packed.bits += program_.types[packed.parts.back()].bits;
-        if (packed.bits > 64) in_.fail(start, "a packed type is wider than 64 bits");
+      [&] {
+        packed.parts.push_back(simple_type());
+        const Type& part = program_.types[packed.parts.back()];
+        packed.bits += part.bits;
+        if (part.kind > Type::Kind::Real || packed.bits > 64) in_.fail(start, std::string(kPackedRule));
       },
       "[]");
   return tables_.type(std::move(packed));
 }
 
-TypeId TermReader::type(std::uint32_t depth) {  // NOLINT(misc-no-recursion): kMaxNesting
+TypeId TermReader::simple_type() {
   if (in_.accept("Objptr")) return objptr_type();
   if (in_.accept("Word")) {
     const std::uint32_t bits = in_.index(65);
@@ -126,8 +110,7 @@ TypeId TermReader::type(std::uint32_t depth) {  // NOLINT(misc-no-recursion): kM
   if (in_.accept("Real32")) return kReal32;
   if (in_.accept("Bits")) return tables_.type({Type::Kind::Bits, in_.index(65)});
   if (in_.accept("Label")) return tables_.type({Type::Kind::Label, 64, {label()}});
-  if (in_.peek() != '[') in_.fail_expecting("a type");
-  return packed_type(depth);
+  in_.fail_expecting("a type");
 }
 
 /// The `): type` that ends an operand.
@@ -160,9 +143,11 @@ OperandId TermReader::constant(std::string_view word) {
   const auto type = static_cast<TypeId>(kWord8 + (suffix - kSuffixes.begin()));
   std::optional<std::uint64_t> bits;
   if (type >= kReal32) {
-    bits = real_bits(std::string(word.substr(0, colon)), type);
+    std::string digits(word.substr(0, colon));
+    std::replace(digits.begin(), digits.end(), '~', '-');
+    bits = parse_real(digits, type);
   } else if (word.starts_with("0x")) {
-    bits = parse<std::uint64_t>(word.substr(2, colon - 2), 16);
+    bits = parse_number<std::uint64_t>(word.substr(2, colon - 2), 16);
   }
   if (!bits || std::bit_width(*bits) > program_.types[type].bits) in_.reject(word, "a constant that fits its size");
   return tables_.constant(type, *bits);

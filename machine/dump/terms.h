@@ -32,7 +32,7 @@ class TermReader {
   ObjectTypeId object_type();
   /// Fails if an object type has been named but not defined.
   void require_object_types() const;
-  TypeId type(std::uint32_t depth = 0);
+  TypeId type();
   OperandId operand() { return operand(in_.word(), 0); }
   /// The operand that starts with `word`, which has just been read.
   OperandId operand(std::string_view word, std::uint32_t depth);
@@ -47,7 +47,7 @@ class TermReader {
   template <typename Read>
   std::uint32_t by_sight(TextMap& known, std::size_t length, const Read& read);
   TypeId objptr_type();
-  TypeId packed_type(std::uint32_t depth);
+  TypeId simple_type();
   TypeId annotation(Class storage);
   Class storage_class(std::string_view word);
   OperandId constant(std::string_view word);

@@ -13,8 +13,6 @@ namespace {
 
 using Kind = Operand::Kind;
 
-std::int64_t key_of(const Operand& variable) { return variable.kind == Kind::Slot ? ~variable.value : variable.value; }
-
 }  // namespace
 
 TermPrinter::TermPrinter(const Program& program, Style style) : program_(program), style_(style) {
@@ -92,7 +90,7 @@ void TermPrinter::type(TypeId id) {
 
 void TermPrinter::variable(const Operand& variable, bool remember) {
   variable.kind == Kind::Slot ? put("${}", variable.value) : name(program_.temporary_names[variable.value]);
-  TypeId& latest = variable_types_.try_emplace(key_of(variable), kNone).first->second;
+  TypeId& latest = variable_types_.try_emplace(spelling_of(variable), kNone).first->second;
   if (style_ == Style::Message || latest == variable.type) return;
   if (remember) latest = variable.type;
   text += ':';
@@ -192,7 +190,8 @@ void TermPrinter::destination(OperandId id) {
 }
 
 void TermPrinter::assigned(OperandId id) {
-  if (const Operand& place = program_.operands[id]; place.is_variable()) variable_types_[key_of(place)] = place.type;
+  if (const Operand& place = program_.operands[id]; place.is_variable())
+    variable_types_[spelling_of(place)] = place.type;
 }
 
 }  // namespace mir

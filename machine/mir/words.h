@@ -62,6 +62,11 @@ inline bool is_built_in_type(std::string_view word) {
          word == "mut" || word == "signed";
 }
 
+/// Equal for variables that are written alike. Such a variable has the type last written for it.
+inline std::int64_t spelling_of(const Operand& variable) {
+  return variable.kind == Operand::Kind::Slot ? ~variable.value : variable.value;
+}
+
 /// The type that a bare number takes where a value of type `wanted` is expected. kNone and kUnit expect nothing.
 inline TypeId literal_type(const Program& program, TypeId wanted, bool is_real) {
   if (wanted == kNone || !program.types[wanted].is_storable()) return is_real ? kReal64 : kWord64;
