@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,13 @@ from scripts import cache
 from tests.harness import Case, Setting
 
 SIZES = {"barnes-hut": 256, "pidigits": 100, "ratio-regions": 64}  # For the others the count is of rounds.
-SILENCER = re.compile(rb"^fun print _ = \(\)$", re.MULTILINE)  # Several hide their results with this.
+# Several hide their results, which these edits bring out.
+SILENCED = ["count-graphs", "fft", "knuth-bendix", "mpuz", "ratio-regions", "simple", "vliw"]
+EDITS = {
+    **dict.fromkeys(SILENCED, (b"fun print _ = ()", b"")),
+    "barnes-hut": (b"output = fn _ => ()", b'output = fn {n2bcalc, ...} => print (Int.toString n2bcalc ^ " ")'),
+    "boyer": (b"fun doit () = (", b"fun doit () = (testit TextIO.stdOut; "),
+}
 
 
 def result_with_mlton(program: programs.Program) -> dict[str, str]:
@@ -28,7 +33,9 @@ def result_with_mlton(program: programs.Program) -> dict[str, str]:
 
 def check(setting: Setting, name: str, emitter: str, folder: Path) -> None:
     program = programs.from_suite(name, SIZES.get(name, 1))
-    program = replace(program, text=SILENCER.sub(b"", program.text))
+    if name in EDITS:
+        assert EDITS[name][0] in program.text, "the benchmark has changed, so EDITS must too"
+        program = replace(program, text=program.text.replace(*EDITS[name]))
     setting.compile(emitter, ["-output", name, *program.dump()], folder)
     differing = differences(result_with_mlton(program), run_program(program, folder / name)[1])
     assert not differing, f"differs from MLton's build in: {', '.join(differing)}"
