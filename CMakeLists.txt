@@ -56,7 +56,7 @@ if(KILOTON_SANITIZE)
   target_compile_options(kiloton_main PRIVATE -fno-sanitize=all)
 endif()
 
-add_executable(kiloton EXCLUDE_FROM_ALL driver/main.cpp)
+add_executable(kiloton driver/main.cpp)
 target_compile_definitions(kiloton PRIVATE KILOTON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiloton PRIVATE kiloton_driver)
 add_dependencies(kiloton kiloton_runtime kiloton_main)

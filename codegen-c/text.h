@@ -4,19 +4,14 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
 #include <string>
 #include <string_view>
-#include <utility>
 
-#include "ssa/module.h"
+#include "ssa/text.h"
 
 namespace kiloton::codegen_c {
 
-template <typename... Args>
-void put(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
-  fmt::format_to(std::back_inserter(text), format, std::forward<Args>(args)...);
-}
+using ssa::put;
 
 /// Words and pointers are unsigned, so that arithmetic wraps.
 std::string_view c_type(ssa::Type type, bool is_signed = false);

@@ -18,16 +18,7 @@ constexpr unsigned kWordRegisters = 4;
 constexpr unsigned kRealRegisters = 8;
 
 /// Every symbol gets a C name of our own, so that it can clash with no keyword, built-in or other prototype.
-std::string linker_name(const Symbol& symbol) {
-  const std::string& name = symbol.name;
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '$'; };
-  const bool starts_well = !name.empty() && (std::isalpha(static_cast<unsigned char>(name[0])) != 0 || name[0] == '_');
-  // gcc copies the name into its assembly unquoted.
-  if (!starts_well || !std::all_of(name.begin(), name.end(), is_plain)) {
-    throw std::invalid_argument(fmt::format("C cannot refer to the symbol {}", string_literal(name)));
-  }
-  return fmt::format("__asm__(\"{}\")", name);
-}
+std::string asm_label(const Symbol& symbol) { return fmt::format("__asm__(\"{}\")", ssa::linker_name(symbol)); }
 
 std::string_view visibility(const Symbol& symbol) {
   return symbol.linkage == Linkage::Hidden ? "KT_HIDDEN" : "KT_PUBLIC";
@@ -88,7 +79,7 @@ std::string Unit::declare_object(SymbolId id, std::string_view type, std::string
   }
   std::string name = fmt::format("s{}_{}", id, identifier_part(symbol.name));
   if (is_new(name)) {
-    put(declarations_, "extern {} {} {}{} {};\n", visibility(symbol), type, name, suffix, linker_name(symbol));
+    put(declarations_, "extern {} {} {}{} {};\n", visibility(symbol), type, name, suffix, asm_label(symbol));
   }
   return name;
 }
@@ -108,7 +99,7 @@ std::string Unit::call_c(std::uint32_t index, const std::vector<std::string>& ar
   const std::string name = fmt::format("c{}_{}", index, identifier_part(symbol.name));
   if (is_new(name)) {
     put(declarations_, "{} {} {}({}) {};\n", visibility(symbol), c_type(callee.result), name, parameter_list(callee),
-        linker_name(symbol));
+        asm_label(symbol));
   }
   return fmt::format("{}({})", name, fmt::join(args, ", "));
 }

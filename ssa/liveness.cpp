@@ -15,9 +15,13 @@ std::vector<std::vector<Value>> live_on_entry(const Function& function, const Cf
       if (defined_in[value] != block && !has(function[value].op, kFloating)) distant_uses.emplace_back(value, block);
     });
   }
-  std::sort(distant_uses.begin(), distant_uses.end());
+  return live_on_entry(cfg, defined_in, std::move(distant_uses));
+}
 
-  std::vector<std::vector<Value>> live(function.blocks.size());
+std::vector<std::vector<Value>> live_on_entry(const Cfg& cfg, const std::vector<BlockId>& defined_in,
+                                              std::vector<std::pair<Value, BlockId>> distant_uses) {
+  std::sort(distant_uses.begin(), distant_uses.end());
+  std::vector<std::vector<Value>> live(cfg.size());
   std::vector<BlockId> pending;
   for (const auto& [value, user] : distant_uses) {
     for (pending = {user}; !pending.empty();) {

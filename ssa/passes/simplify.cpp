@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "ssa/builder.h"
+#include "ssa/checked.h"
 #include "ssa/passes/algebra.h"
-#include "ssa/passes/checked.h"
 #include "ssa/passes/memory_versions.h"
 #include "ssa/passes/passes.h"
 

@@ -1,0 +1,60 @@
+#include "native/frames.h"
+
+#include <algorithm>
+
+namespace kiloton::native {
+namespace {
+
+std::vector<bool> loops_that_use_frame(const Code& code) {
+  const ssa::Loops& loops = code.flow.loops;
+  std::vector<bool> uses(loops.all().size());
+  for (const BlockId block : loops.order()) {
+    if (loops.of(block) != kNone && code.blocks[block].uses_frame && !code.frequencies.is_cold(block))
+      uses[loops.of(block)] = true;
+  }
+  for (ssa::LoopId loop = 0; loop < uses.size(); ++loop) {
+    if (uses[loop] && loops[loop].parent != kNone) uses[loops[loop].parent] = true;
+  }
+  return uses;
+}
+
+}  // namespace
+
+void wrap_frames(Code& code) {
+  if (code.slot_count == 0) return;
+  const ssa::Loops& loops = code.flow.loops;
+  const std::vector<bool> loop_uses_frame = loops_that_use_frame(code);
+  std::vector<bool> framed(code.blocks.size());
+  for (const BlockId id : loops.order()) {
+    BlockId main = kNone;
+    for (const ssa::EdgeRef ref : code.flow.cfg.predecessors(id)) {
+      const bool is_earlier = loops.position(ref.from) < loops.position(id);
+      if (is_earlier && (main == kNone || code.frequencies.of(ref.from) > code.frequencies.of(main))) main = ref.from;
+    }
+    CodeBlock& block = code.blocks[id];
+    const bool inherited = main != kNone && framed[main];
+    framed[id] = inherited || block.uses_frame || (loops.is_header(id) && loop_uses_frame[loops.of(id)]);
+    block.framed_on_entry = code.flow.cfg.predecessors(id).size() > 1 ? framed[id] : inherited;
+    if (block.framed_on_entry != framed[id]) block.instrs.insert(block.instrs.begin(), {.role = Role::EnterFrame});
+  }
+  for (const BlockId id : loops.order()) {
+    if (code.function.terminator(id).op != Op::Jump) continue;
+    const bool wanted = code.blocks[code.function.blocks[id].edges[0].target].framed_on_entry;
+    auto& instrs = code.blocks[id].instrs;
+    if (wanted != framed[id]) instrs.insert(instrs.end() - 1, {.role = wanted ? Role::EnterFrame : Role::LeaveFrame});
+  }
+}
+
+FrameLayout frame_at_call(const Code& code, BlockId block, bool is_framed, std::int32_t saved_words) {
+  FrameLayout layout;
+  layout.size = kSlotBytes * (1 + saved_words + (is_framed ? code.slot_count : 0));
+  layout.source_seq = static_cast<std::uint32_t>(code.function.terminator(block).imm);
+  for (const Operand& root : code.blocks[block].roots) {
+    layout.pointers.push_back(kSlotBytes *
+                              (root.is(Kind::Saved) ? saved_words - root.offset : 1 + saved_words + root.offset));
+  }
+  std::sort(layout.pointers.begin(), layout.pointers.end());
+  return layout;
+}
+
+}  // namespace kiloton::native

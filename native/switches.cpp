@@ -1,0 +1,73 @@
+// Sorted cases are halved by comparisons until a run is dense enough for a table, or short enough to test in turn.
+
+#include <algorithm>
+#include <span>
+
+#include "native/expand.h"
+
+namespace kiloton::native {
+namespace {
+
+using ssa::BlockId;
+using ssa::Builder;
+using ssa::Edge;
+using ssa::Op;
+using ssa::Type;
+using ssa::Value;
+
+constexpr std::size_t kLeastForTable = 5;
+constexpr std::size_t kMostEntriesPerCase = 6;
+
+struct Case {
+  std::uint64_t bits;
+  Edge edge;
+};
+
+void make_table(Builder at, Value value, std::span<const Case> cases, const Edge& otherwise) {
+  // A few idle entries cost less than a subtraction.
+  const std::uint64_t low = cases.front().bits <= 2 * cases.size() ? 0 : cases.front().bits;
+  const bool is_wide = bits_of(at.function[value].type) == 64;
+  Value index = is_wide ? value : at.emit(Op::ExtendU, Type::I64, {value});
+  if (low != 0) index = at.with_constant(Op::Add, index, 0 - low);
+  at.leave_if(at.with_constant(Op::LtU, index, cases.back().bits - low + 1), false, otherwise);
+  ssa::Inst table = {.op = Op::Switch, .args = {index}};
+  for (const Case& entry : cases) table.args.push_back(at.word(entry.bits - low));
+  at.function.terminate(at.block, std::move(table));
+  auto& edges = at.function.blocks[at.block].edges;
+  for (const Case& entry : cases) edges.push_back(entry.edge);
+  edges.push_back(otherwise);
+}
+
+}  // namespace
+
+void lower_switch(ssa::Function& function, BlockId block) {
+  const ssa::Values args = function.terminator(block).args;
+  const auto edges = function.blocks[block].edges;
+  const Value value = args[0];
+  std::vector<Case> cases;
+  for (std::size_t i = 1; i < args.size(); ++i) {
+    cases.push_back({zero_extend(function[args[i]].imm, function[value].type), edges[i - 1]});
+  }
+  std::sort(cases.begin(), cases.end(), [](const Case& a, const Case& b) { return a.bits < b.bits; });
+
+  std::vector<std::pair<BlockId, std::span<const Case>>> work = {{block, cases}};
+  while (!work.empty()) {
+    Builder at(function, work.back().first);
+    const std::span<const Case> run = work.back().second;
+    work.pop_back();
+    if (run.size() < kLeastForTable) {
+      for (const Case& entry : run) at.leave_if(at.with_constant(Op::Eq, value, entry.bits), true, entry.edge);
+      function.jump(at.block, edges.back().target, edges.back().args);
+    } else if (run.back().bits - run.front().bits < kMostEntriesPerCase * run.size()) {
+      make_table(at, value, run, edges.back());
+    } else {
+      const std::size_t half = run.size() / 2;
+      const BlockId below = function.add_block();
+      at.leave_if(at.with_constant(Op::LtU, value, run[half].bits), true, Edge{below});
+      work.emplace_back(below, run.first(half));
+      work.emplace_back(at.block, run.subspan(half));
+    }
+  }
+}
+
+}  // namespace kiloton::native

@@ -1,0 +1,24 @@
+#pragma once
+
+// What both emitters need in order to write text.
+
+#include <fmt/format.h>
+
+#include <string>
+#include <utility>
+
+#include "ssa/module.h"
+
+namespace kiloton::ssa {
+
+template <typename... Args>
+void put(std::string& text, fmt::format_string<Args...> format, Args&&... args) {
+  fmt::memory_buffer buffer;
+  fmt::format_to(fmt::appender(buffer), format, std::forward<Args>(args)...);
+  text.append(buffer.data(), buffer.size());
+}
+
+/// Throws std::invalid_argument if the name could not stand unquoted in assembly, as gcc would write it.
+const std::string& linker_name(const Symbol& symbol);
+
+}  // namespace kiloton::ssa
