@@ -19,7 +19,7 @@ SAMPLES = ["benchmark/tests/hamlet.sml", "benchmark/tests/nucleic.sml", "benchma
 
 
 def compiler_sources() -> dict[str, bytes]:
-    sources = mlton.source_files("mlton", "lib/mlton", "lib/stubs")
+    sources = mlton.source_files("mlton", "lib/mlton", "lib/mlyacc-lib", "lib/stubs")
     name, version = run([mlton.fetch().tool()]).split()
     template = sources["mlton/control/version_sml.src"].decode()
     sources["mlton/control/version.sml"] = (
