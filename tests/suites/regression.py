@@ -5,6 +5,7 @@ Here, if such a test fails or differs, it must do so exactly as it does when MLt
 """
 
 import functools
+from dataclasses import replace
 from pathlib import Path
 
 from scripts import mlton
@@ -17,13 +18,15 @@ QUICK = {"callcc", "exn-history", "finalize", "int-inf.0", "real", "signals", "s
 
 
 def dump(source: Path, more_flags=()) -> list[str]:
-    return mlton.dump(*dump_arguments(source))
+    mlb, files, flags = dump_arguments(source)
+    return mlton.dump(mlb, files, [*more_flags, *flags])
 
 
 def run(setting: Setting, name: str, folder: Path) -> Outcome:
     (folder / "README").touch()  # filesys expects one.
     # Under a shell, as in MLton's script, since posix-procenv fails as the leader of a session.
-    outcome = setting.run(["sh", "-c", '"$0"; exit', f"./{name}"], folder, join_streams=True)
+    under_shell = replace(setting, emulator=("sh", "-c", '"$@"; exit', "sh", *setting.emulator))
+    outcome = under_shell.run([f"./{name}"], folder, join_streams=True)
     assert outcome.status in range(128), f"ended by a signal\n{outcome.out[-1000:]}"
     return outcome
 
@@ -38,12 +41,12 @@ def transcript_with_mlton(setting: Setting, source: Path, folder: Path) -> str:
     for name, text in files.items():
         (folder / name).write_bytes(text)
     succeed([mlton.fetch().tool(), *flags, mlb], folder)
-    return transcript(run(setting, source.stem, folder))
+    return transcript(run(replace(setting, emulator=()), source.stem, folder))
 
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
     name = source.stem
-    setting.compile(emitter, [*BACK_END_FLAGS.get(name, []), "-output", name, *dump(source)], folder)
+    setting.compile(emitter, [*BACK_END_FLAGS.get(name, []), "-output", name, *dump(source, setting.dump_flags)], folder)
     if source.with_suffix(".nonterm").exists():
         return
     outcome = run(setting, name, folder)
