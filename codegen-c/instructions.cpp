@@ -91,7 +91,7 @@ std::string_view register_class(Type type) { return is_real(type) ? "KT_REAL_REG
 std::string Instructions::operand(Value value) {
   const Inst& inst = function_[value];
   if (inst.op == Op::Const) return literal(inst.type, inst.imm);
-  if (inst.op == Op::Address) return unit_.address(inst.aux, inst.imm);
+  if (inst.op == Op::Address) return unit_.load_address(inst.aux, inst.imm);
   variables_.push_back(value);
   return fmt::format("v{}", value);
 }
@@ -161,7 +161,8 @@ void Instructions::write_inline_asm(std::string& text, Value value) {
   if (inst.type != Type::None) put(text, " \"=&\" {}({})", register_class(inst.type), operand(value));
   text += " :";
   for (std::size_t i = 0; i < inst.args.size(); ++i) {
-    const Type type = function_[inst.args[i]].type;
+    const Inst& source = function_[inst.args[i]];
+    const Type type = source.type;
     const std::string arg = operand(inst.args[i]);
     text += i == 0 ? " " : ", ";
     switch (assembly.arguments[i]) {
@@ -172,7 +173,8 @@ void Instructions::write_inline_asm(std::string& text, Value value) {
         put(text, "\"m\"(*(char*){})", arg);
         break;
       case InlineAsm::Constraint::Immediate:
-        put(text, "\"i\"(({}){})", c_type(type, true), arg);
+        put(text, "\"i\"(({}){})", c_type(type, true),
+            source.op == Op::Address ? unit_.address(source.aux, source.imm) : arg);
         break;
     }
   }

@@ -89,6 +89,14 @@ std::string Unit::address(SymbolId id, std::int64_t offset) {
   return offset == 0 ? fmt::format("(u64)&{}", name) : fmt::format("((u64)&{} + {})", name, literal(Type::I64, offset));
 }
 
+std::string Unit::load_address(SymbolId id, std::int64_t offset) {
+  if (module_.symbols[id].linkage != Linkage::External) return address(id, offset);
+  // It may be a function, which a linker refuses to treat as the variable that we declare, unless the address is data.
+  const std::string cell = declare_object(id, "char", "[]") + "_address";
+  if (is_new(cell)) put(declarations_, "static const volatile u64 {} = {};\n", cell, address(id, 0));
+  return offset == 0 ? cell : fmt::format("({} + {})", cell, literal(Type::I64, offset));
+}
+
 std::string Unit::call_c(std::uint32_t index, const std::vector<std::string>& args) {
   const CFunction& callee = module_.c_functions[index];
   if (callee.symbol == kNone) {

@@ -31,6 +31,8 @@ class Unit {
 
   /// A u64 constant expression.
   std::string address(ssa::SymbolId id, std::int64_t offset);
+  /// The same for use in code, where it need not be constant.
+  std::string load_address(ssa::SymbolId id, std::int64_t offset);
   /// Must come before any use of the symbol's address. Gives its name in C.
   std::string declare_object(ssa::SymbolId id, std::string_view type, std::string_view suffix = "");
 

@@ -84,15 +84,15 @@ void compute(Body& body) {
       body.code.if_then(is_defined, [&] { body.code.apply(body.place(primitive.result), id, args); });
       continue;
     }
-    body.readable.push_back(body.code.apply(primitive.name, args));
-    body.computed.emplace_back(id, args);
-    if (count == 1 || body.dice.chance(30)) body.assign(body.readable.back());
+    body.code.readable.push_back(body.code.apply(primitive.name, args));
+    body.code.computed.emplace_back(id, args);
+    if (count == 1 || body.dice.chance(30)) body.assign(body.code.readable.back());
   }
 }
 
 void compute_again(Body& body) {
-  if (body.computed.empty()) return compute(body);
-  const auto [id, args] = body.dice.pick(body.computed);
+  if (body.code.computed.empty()) return compute(body);
+  const auto [id, args] = body.dice.pick(body.code.computed);
   body.code.apply(body.place(primitives()[id].result), id, args);
 }
 
@@ -116,7 +116,7 @@ void chain(Body& body) {
                      args);
     }
   }
-  body.readable.push_back(word);
+  body.code.readable.push_back(word);
   body.assign(word);
 }
 
@@ -144,7 +144,7 @@ void assume_range(Body& body) {
   const OperandId word = body.small(body.favourite(kWords), 15);
   code.op(body.dice.pick({"WordS#_assumeRange", "WordU#_assumeRange"}),
           {word, code.like(word, 0), code.like(word, 15)});
-  body.readable.push_back(word);
+  body.code.readable.push_back(word);
 }
 
 void through_c_pointer(Body& body) {
@@ -169,7 +169,7 @@ void rotate_variables(Body& body) {
   body.code.move(hole, first);
 }
 
-void observe(Body& body) { body.world.observe(body.dice.pick(body.readable)); }
+void observe(Body& body) { body.world.observe(body.dice.pick(body.code.readable)); }
 
 }  // namespace
 
@@ -180,13 +180,13 @@ OperandId checked(Body& body, std::string_view operation, OperandId a, OperandId
 }
 
 OperandId condition(Body& body) {
-  if (!body.tested.empty() && body.dice.chance(15)) return body.dice.pick(body.tested);
+  if (!body.code.tested.empty() && body.dice.chance(15)) return body.dice.pick(body.code.tested);
   const TypeId type = body.favourite(body.world.scalars);
   const char* test = Code::is_real(type) ? body.dice.pick({"Real#_lt", "Real#_le", "Real#_equal", "Real#_qequal"})
                                          : body.dice.pick({"WordS#_lt", "WordS#_lt", "WordU#_lt", "Word#_equal"});
   Operands args = {body.value(type), body.dice.chance(40) ? body.world.constant(type) : body.value(type)};
   if (body.dice.chance(30)) std::swap(args[0], args[1]);
-  return body.tested.emplace_back(body.code.op(test, args));
+  return body.code.tested.emplace_back(body.code.op(test, args));
 }
 
 StatementKinds arithmetic_statements() {

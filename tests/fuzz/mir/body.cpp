@@ -29,7 +29,7 @@ OperandId Body::place(TypeId type) {
 
 OperandId Body::value(TypeId type) {
   if (dice.chance(code.program().is_objptr(type) ? 5 : 20)) return world.constant(type);
-  const Operands found = of_type(code, readable, type);
+  const Operands found = of_type(code, code.readable, type);
   if (found.empty() || dice.chance(4)) return world.global(type);
   return dice.chance(35) ? found.back() : dice.pick(found);
 }
@@ -42,7 +42,7 @@ Operands Body::values(const Types& types) {
 
 TypeId Body::favourite(const Types& types) {
   for (int attempt = 0; attempt < 4; ++attempt) {
-    const TypeId type = code.type_of(dice.pick(readable));
+    const TypeId type = code.type_of(dice.pick(code.readable));
     if (std::find(types.begin(), types.end(), type) != types.end()) return type;
   }
   return dice.pick(types);
@@ -56,21 +56,19 @@ OperandId Body::small(TypeId type, unsigned mask) {
 
 void Body::statements(unsigned total_size, const Operands& offered) {
   static const auto writers = weighted_statements();
-  const std::size_t counts[] = {readable.size(), computed.size(), tested.size()};
   const unsigned outer_size = size;
-  readable.insert(readable.end(), offered.begin(), offered.end());
-  for (unsigned left = total_size; left > 0;) {
-    const unsigned share = std::min(left, dice.pick({1, 1, 1, 1, 2, 4, 4, 8}) + 0U);
-    left -= share;
-    dice.part([&] {
-      size = share;
-      dice.pick(writers)(*this);
-    });
-  }
+  code.scoped([&] {
+    code.readable.insert(code.readable.end(), offered.begin(), offered.end());
+    for (unsigned left = total_size; left > 0;) {
+      const unsigned share = std::min(left, dice.pick({1, 1, 1, 1, 2, 4, 4, 8}) + 0U);
+      left -= share;
+      dice.part([&] {
+        size = share;
+        dice.pick(writers)(*this);
+      });
+    }
+  });
   size = outer_size;
-  readable.resize(counts[0]);
-  computed.resize(counts[1]);
-  tested.resize(counts[2]);
 }
 
 void Body::loop_body(BlockId exit, const Operands& offered) {

@@ -15,10 +15,7 @@ struct Body {
   bool may_call = true;
 
   Operands variables = {};
-  Operands readable = {};  // the variables, and then what enclosing statements offer, such as a loop's counter
-  std::vector<std::pair<machine::PrimitiveId, Operands>> computed = {};  // to be computed again
-  Operands tested = {};                                                  // conditions to be tested again
-  Operands thrown = {};                                                  // what `handler` reads
+  Operands thrown = {};  // what `handler` reads
   BlockId handler = kNone;
   BlockId loop_exit = kNone;
   unsigned loop_depth = 0;

@@ -46,8 +46,16 @@ OperandId Code::c_call(std::string_view name, const Operands& args, TypeId resul
 
 void Code::arm(BlockId block, const Action& body, BlockId next) {
   start(block);
-  body();
+  scoped(body);
   if (is_open()) jump(next);
+}
+
+void Code::scoped(const Action& body) {
+  const std::size_t counts[] = {readable.size(), computed.size(), tested.size()};
+  body();
+  readable.resize(counts[0]);
+  computed.resize(counts[1]);
+  tested.resize(counts[2]);
 }
 
 void Code::if_then(OperandId condition, const Action& then, const Action& otherwise) {

@@ -27,6 +27,7 @@ class Code : public machine::Builder {
 
   /// Cuts `bits` down to the width of `type`.
   OperandId number(TypeId type, std::uint64_t bits);
+  std::uint64_t value_of(OperandId number) const { return program().operands[number].value; }
   OperandId like(OperandId model, std::uint64_t bits) { return number(type_of(model), bits); }
   /// Applies a primitive whose name has # for the width of its first argument, as in "WordS#_lt".
   OperandId op(std::string_view pattern, const Operands& args);
@@ -47,6 +48,13 @@ class Code : public machine::Builder {
   void count_up(OperandId count, const std::function<void(OperandId index)>& body);
   /// Runs `body` in `block`, then goes to `next`.
   void arm(BlockId block, const Action& body, BlockId next);
+  /// Afterwards, forgets what `body` added to the lists below. Each arm is a scope.
+  void scoped(const Action& body);
+
+  // What is defined on every path to this point.
+  Operands readable;
+  std::vector<std::pair<machine::PrimitiveId, Operands>> computed;  // to be computed again
+  Operands tested;                                                  // conditions, to be tested again
 };
 
 }  // namespace kiloton::fuzz

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "tests/fuzz/mir/body.h"
+#include "tests/fuzz/mir/reference_primitives.h"
 
 namespace kiloton::fuzz {
 
@@ -26,7 +27,7 @@ void choose(Body& body) {
 void narrow_a_range(Body& body) {
   Code& code = body.code;
   const OperandId word = body.fixed(body.favourite(kWords));
-  const std::uint64_t low = code.program().operands[body.world.constant(code.type_of(word))].value;
+  const std::uint64_t low = code.value_of(body.world.constant(code.type_of(word)));
   const auto near = [&] { return code.like(word, low + body.dice.below(7) - 2); };
   const auto compare = [&](OperandId value) {
     Operands args = {value, near()};
@@ -48,13 +49,13 @@ void narrow_a_range(Body& body) {
       compare(word), [&] { code.if_then(compare(word), use, use); }, use);
 }
 
-void switch_on(Body& body, OperandId test, const std::set<OperandId>& constants) {
+void switch_on(Body& body, OperandId test, const std::set<std::uint64_t>& values) {
   Code& code = body.code;
   const BlockId join = code.block("join");
-  std::vector<BlockId> arms(1 + body.dice.below(std::min<std::size_t>(constants.size() + 1, 7)));
+  std::vector<BlockId> arms(1 + body.dice.below(std::min<std::size_t>(values.size() + 1, 7)));
   for (BlockId& arm : arms) arm = code.block("arm");
   std::vector<Case> cases;
-  for (const OperandId constant : constants) cases.push_back({constant, kNone});
+  for (const std::uint64_t value : values) cases.push_back({code.like(test, value), kNone});
   for (std::size_t i = 0; i < cases.size(); ++i)
     cases[i].target = i + 1 < arms.size() ? arms[i + 1] : body.dice.pick(arms);
   code.switch_on(test, cases, arms[0], body.dice.chance(20) ? body.dice.pick(arms) : kNone);
@@ -74,12 +75,13 @@ void wide_switch(Body& body) {
   const TypeId type = body.favourite(kWords);
   const unsigned mask = body.dice.pick({1, 3, 3, 7, 7, 15, 63, 511});
   const OperandId base = body.dice.chance(50) ? code.number(type, 0) : body.world.constant(type);
-  const std::uint64_t first = code.program().operands[base].value;
+  const std::uint64_t first = code.value_of(base);
   const std::uint64_t stride = body.dice.pick({1, 1, 1, 2, 1000});
-  std::set<OperandId> constants = {body.dice.chance(30) ? body.world.constant(type) : base};
-  for (unsigned i = 0; i < mask; ++i) constants.insert(code.number(type, first + body.dice.below(mask + 1) * stride));
+  std::set<std::uint64_t> values = {body.dice.chance(30) ? code.value_of(body.world.constant(type)) : first};
+  for (unsigned i = 0; i < mask; ++i)
+    values.insert(low_bits(first + body.dice.below(mask + 1) * stride, code.bits_of(type)));
   const OperandId step = code.op("WordU#_mul", {body.small(type, mask), code.number(type, stride)});
-  switch_on(body, body.dice.chance(20) ? body.fixed(type) : code.op("Word#_add", {base, step}), constants);
+  switch_on(body, body.dice.chance(20) ? body.fixed(type) : code.op("Word#_add", {base, step}), values);
 }
 
 /// Paths set a flag, meet, and part again on it.
@@ -92,7 +94,7 @@ void merge_and_test(Body& body) {
   };
   code.if_then(condition(body), set, set);
   body.statements(body.size / 4);
-  switch_on(body, flag, {code.like(flag, 0), code.like(flag, 1)});
+  switch_on(body, flag, {0, 1});
 }
 
 /// Counts up or down to a bound, perhaps across the edge of the type, where a checked step raises.
@@ -124,7 +126,7 @@ void counted_loop(Body& body) {
                                   : code.op(std::string("Word#_") + advance, {counter, step}));
     if (tests_last) leave_if_done();
   });
-  body.readable.push_back(counter);
+  body.code.readable.push_back(counter);
 }
 
 /// A cycle of blocks that can be entered at any of them.

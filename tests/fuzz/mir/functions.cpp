@@ -22,14 +22,15 @@ Types random_types(Dice& dice, const World& world, unsigned count) {
 }
 
 void declare_variables(Body& body, const Operands& params) {
-  body.readable = {body.fuel};
+  body.code.readable = {body.fuel};
+  body.code.tested.clear();
   body.variables = params;
-  body.readable.insert(body.readable.end(), params.begin(), params.end());
+  body.code.readable.insert(body.code.readable.end(), params.begin(), params.end());
   for (const TypeId type : random_types(body.dice, body.world, body.dice.pick({1, 3, 3, 6, 6, 12, 36}))) {
     const OperandId variable = body.code.new_variable(type);
     body.code.move(variable, body.value(type));
     body.variables.push_back(variable);
-    body.readable.push_back(variable);
+    body.code.readable.push_back(variable);
   }
 }
 
@@ -130,6 +131,7 @@ BlockId add_case(Code& code, Dice& dice, std::uint64_t name) {
   code.c_call("printf", {code.string(fmt::format("case {}\n", name) + '\0')});
   code.c_call("fflush", {code.number(kWord64, 0)});
   Body body = {code, dice, world, functions, functions.all().size(), kNone};
+  body.code.readable = {world.global(kWord32)};
   const auto observe_all = [&](const Operands& values) {
     for (const OperandId value : values) dice.part([&] { world.observe(value); });
   };

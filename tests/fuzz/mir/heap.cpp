@@ -48,8 +48,8 @@ void read_or_write(Body& body, OperandId memory, bool is_mutable) {
   Code& code = body.code;
   const TypeId type = code.type_of(memory);
   if (!is_mutable || body.dice.chance(45)) {
-    body.readable.push_back(code.copy(memory));
-    body.assign(body.readable.back());
+    body.code.readable.push_back(code.copy(memory));
+    body.assign(body.code.readable.back());
   } else if (code.is_word(type) && body.dice.chance(50)) {
     code.move(memory, code.op(body.dice.pick({"Word#_add", "Word#_sub", "Word#_xorb"}), {memory, body.value(type)}));
   } else {
@@ -64,7 +64,7 @@ void use_fields(Body& body) {
   if (fields.empty()) return;
   const Operands objects = {object_of(body, type), body.fixed(type)};
   const std::vector<unsigned> chosen = {body.dice.below(fields.size()), body.dice.below(fields.size())};
-  body.readable.push_back(objects[0]);
+  body.code.readable.push_back(objects[0]);
   for (unsigned count = 1 + body.dice.below(4); count > 0; --count) {
     const unsigned field = body.dice.pick(chosen);
     read_or_write(body, body.code.field(body.dice.pick(objects), field), fields[field].is_mutable);
@@ -84,9 +84,7 @@ void use_element(Body& body, OperandId array, OperandId index) {
   const unsigned field = body.dice.below(code.fields_of(code.type_of(array)).size());
   const OperandId is_inside = code.op("WordU#_lt", {wide, code.length(array)});
   if (body.dice.chance(30)) {
-    const std::size_t count = body.readable.size();
     code.if_then(is_inside, [&] { read_or_write(body, code.element(array, wide, field), true); });
-    body.readable.resize(count);
     return;
   }
   code.if_then(
@@ -119,11 +117,10 @@ void array_loop(Body& body) {
   const OperandId one = code.number(type, 1);
   const bool goes_up = body.dice.chance(75);
   const OperandId index = code.copy(goes_up ? begin : code.op("Word#_sub", {end, one}));
-  const std::size_t readable_count = body.readable.size();
   code.loop([&](BlockId exit) {
     if (goes_up) code.leave_unless(code.op("WordS#_lt", {index, end}), exit);
     if (!goes_up) code.if_then(code.op("WordS#_lt", {index, begin}), [&] { code.jump(exit); });
-    body.readable.push_back(index);
+    body.code.readable.push_back(index);
     for (unsigned count = 1 + body.dice.below(3); count > 0; --count) {
       body.dice.part([&] {
         const OperandId shift = body.dice.chance(50) ? one : body.small(type, 1);
@@ -135,7 +132,6 @@ void array_loop(Body& body) {
     if (body.dice.chance(60)) body.loop_body(exit, {});
     code.move(index, checked(body, goes_up ? "add" : "sub", index, code.number(type, body.dice.pick({1, 1, 1, 2}))));
   });
-  body.readable.resize(readable_count);
 }
 
 /// The plain loops that an optimiser may turn into a fill, a copy or vector code. The two arrays may be one.
