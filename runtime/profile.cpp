@@ -183,6 +183,10 @@ uint32_t calling_source_seq() {
   return source_seq;
 }
 
+void charge_caller(size_t ticks) {
+  update([&](Profile& profile) { profile.charge(calling_source_seq(), ticks); });
+}
+
 // Applies `report` to each frame that compiled code has reported: all but the newest, which is calling the runtime.
 template <void (Profile::*report)(uint32_t)>
 void report_thread() {
@@ -214,7 +218,7 @@ void start_profiling(bool resumes_world) {
   current = Profile::create();
   is_running = true;
   ProfilingHooks hooks;
-  if (kt_program.profile_kind == KT_PROFILE_ALLOC) hooks.allocated = profile_allocation;
+  if (kt_program.profile_kind == KT_PROFILE_ALLOC) hooks.allocated = charge_caller;
   if (kt_program.profile_stack != 0) {
     hooks.leaving_thread = report_thread<&Profile::leave>;
     hooks.entered_thread = report_thread<&Profile::enter>;
@@ -225,8 +229,8 @@ void start_profiling(bool resumes_world) {
   std::atexit(write_unfinished_profile);
 }
 
-void profile_allocation(size_t bytes) {
-  update([&](Profile& profile) { profile.charge(calling_source_seq(), bytes); });
+void profile_int_inf_result(size_t bytes) {
+  update([&](Profile& profile) { profile.charge(kt_state.current_source_seq, bytes); });
 }
 
 extern "C" {
@@ -239,9 +243,7 @@ void GC_profileLeave(KtState* /*state*/) {
   update([](Profile& profile) { profile.leave(calling_source_seq()); });
 }
 
-void GC_profileInc(KtState* /*state*/, size_t ticks) {
-  update([&](Profile& profile) { profile.charge(calling_source_seq(), ticks); });
-}
+void GC_profileInc(KtState* /*state*/, size_t ticks) { charge_caller(ticks); }
 
 void* GC_profileMalloc(KtState* /*state*/) { return Profile::create(); }
 void GC_profileFree(KtState* /*state*/, void* profile) { std::free(profile); }

@@ -8,7 +8,7 @@ namespace kiloton::runtime {
 // Does nothing for a program that is not profiled. The current thread must be ready to run.
 void start_profiling(bool resumes_world);
 
-// Under -profile alloc, charges bytes that the runtime allocated to the function that called it.
-void profile_allocation(size_t bytes);
+// For -profile alloc. An IntInf call has no frame, so compiled code sets kt_state.current_source_seq before it.
+void profile_int_inf_result(size_t bytes);
 
 }  // namespace kiloton::runtime

@@ -67,7 +67,7 @@ char* finish_sequence(uint64_t type, size_t length) {
   const size_t padded = (length * sizeof(Element) + KT_OBJECT_ALIGNMENT - 1) & ~size_t{KT_OBJECT_ALIGNMENT - 1};
   kt_state.frontier = elements + padded;
   if (kt_program.profile_kind == KT_PROFILE_ALLOC) [[unlikely]] {
-    profile_allocation(KT_SEQUENCE_PREFIX + padded);
+    profile_int_inf_result(KT_SEQUENCE_PREFIX + padded);
   }
   return elements;
 }
