@@ -1,10 +1,15 @@
 #include "machine/input.h"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <cerrno>
 #include <cstring>
 #include <string>
+#include <utility>
+
+#include "machine/limits.h"
+#include "machine/read.h"
 
 namespace kiloton::machine {
 
@@ -42,6 +47,28 @@ std::size_t inspect_start(const Source& source, std::string_view start) {
     throw Error(source, {}, "the file is binary, not text");
   }
   return mark;
+}
+
+Source load_text(const Source& source) {
+  constexpr std::size_t kPiece = 1U << 16U;
+  Input input(source);
+  const auto require_small = [&](std::size_t size) {
+    if (size > kMaxTextBytes) throw Error(source, {}, fmt::format("the file is larger than {} bytes", kMaxTextBytes));
+  };
+  require_small(input.size().value_or(0));
+  std::string text;
+  std::string piece(kPiece, '\0');
+  std::size_t count = input.read(piece.data(), kPiece);
+  std::size_t start = inspect_start(source, {piece.data(), count});
+  text.reserve(input.size().value_or(0));
+  for (char previous = '\0'; count != 0; count = input.read(piece.data(), kPiece)) {
+    for (const char c : std::string_view(piece.data(), count).substr(std::exchange(start, 0))) {
+      if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
+      previous = c;
+    }
+    require_small(text.size());
+  }
+  return {source.path, std::make_shared<const std::string>(std::move(text))};
 }
 
 }  // namespace kiloton::machine

@@ -32,4 +32,7 @@ Program read_dump(const Source& source, const DumpOptions& options = {});
 /// Reads the text form that docs/machine-ir.md describes.
 Program read_mir(const Source& source);
 
+/// The source with its whole text, without a byte-order mark and with \n for every kind of line end.
+Source load_text(const Source& source);
+
 }  // namespace kiloton::machine

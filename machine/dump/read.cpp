@@ -107,7 +107,7 @@ class DumpReader {
     do {
       in_.text_until("\n");
     } while (in_.accept("(*"));
-    if (!in_.ahead().starts_with("{handlesSignals") && !std::string_view("{handlesSignals").starts_with(in_.ahead())) {
+    if (in_.peek() != '{') {
       in_.fail(in_.position(), "this file from MLton is not Machine IR, which `-keep machine` writes");
     }
   }

@@ -158,7 +158,11 @@ std::string Scanner::text_until(std::string_view end) {
   return text;
 }
 
-void Scanner::fail(Position position, const std::string& cause) const { throw Error(source_, position, cause); }
+void Scanner::fail(Position position, const std::string& cause) const {
+  const bool is_in_unended_line =
+      refill_mark_ == end_ && position.line == line_ && std::find(next_, end_, '\n') == end_;
+  throw Error(source_, position, is_in_unended_line ? cause + "; is the dump cut short?" : cause);
+}
 
 void Scanner::fail(std::string_view word, const std::string& cause) const { fail(position_of(word.data()), cause); }
 
@@ -172,8 +176,8 @@ void Scanner::fail_expecting(std::string_view expected, bool quote) {
   const Position at = position();
   const std::string wanted = quote ? fmt::format("`{}`", expected) : std::string(expected);
   const std::string_view rest = ahead();
+  if (rest.empty()) fail(at, fmt::format("expected {}, found the end of the file", wanted));
   const std::string_view found = word();
-  if (next_ == end_) fail(at, fmt::format("the dump is cut short: expected {}", wanted));
   fail(at, fmt::format("expected {}, found `{}`", wanted, found.empty() ? rest.substr(0, 1) : found.substr(0, kShown)));
 }
 

@@ -8,7 +8,6 @@
 #include <array>
 #include <utility>
 
-#include "machine/input.h"
 #include "machine/limits.h"
 #include "machine/mir/body_reader.h"
 #include "machine/mir/words.h"
@@ -17,34 +16,10 @@ namespace kiloton::machine {
 namespace mir {
 namespace {
 
-/// The whole text, with no byte-order mark and with \n for every kind of line end.
-Source load(const Source& source) {
-  constexpr std::size_t kPiece = 1U << 16U;
-  Input input(source);
-  const auto require_small = [&](std::size_t size) {
-    if (size > kMaxTextBytes) throw Error(source, {}, fmt::format("the file is larger than {} bytes", kMaxTextBytes));
-  };
-  require_small(input.size().value_or(0));
-  std::string text;
-  std::string piece(kPiece, '\0');
-  std::size_t count = input.read(piece.data(), kPiece);
-  std::size_t start = inspect_start(source, {piece.data(), count});
-  text.reserve(input.size().value_or(0));
-  for (char previous = '\0'; count != 0; count = input.read(piece.data(), kPiece)) {
-    for (const char c : std::string_view(piece.data(), count).substr(std::exchange(start, 0))) {
-      if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
-      previous = c;
-    }
-    require_small(text.size());
-  }
-  if (text.starts_with("(* MLton")) throw Error(source, {}, "this is a dump from MLton; give it the suffix .machine");
-  return {source.path, std::make_shared<const std::string>(std::move(text))};
-}
-
 class Reader {
  public:
   explicit Reader(const Source& source)
-      : builder_(load(source)), program_(builder_.program()), in_(program_.source), terms_(in_, builder_) {}
+      : builder_(source), program_(builder_.program()), in_(program_.source), terms_(in_, builder_) {}
 
   Program read() && {
     find_declarations();
@@ -295,6 +270,11 @@ class Reader {
 }  // namespace
 }  // namespace mir
 
-Program read_mir(const Source& source) { return mir::Reader(source).read(); }
+Program read_mir(const Source& source) {
+  const Source loaded = load_text(source);
+  if (loaded.text->starts_with("(* MLton"))
+    throw Error(source, {}, "this is a dump from MLton; give it the suffix .machine");
+  return mir::Reader(loaded).read();
+}
 
 }  // namespace kiloton::machine
