@@ -61,6 +61,7 @@ target_compile_definitions(kiloton PRIVATE KILOTON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiloton PRIVATE kiloton_driver)
 add_dependencies(kiloton kiloton_runtime kiloton_main)
 
+add_subdirectory(examples)
 add_subdirectory(packaging)
 if(KILOTON_TESTS)
   add_subdirectory(tests)

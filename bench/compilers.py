@@ -58,11 +58,17 @@ class Kiloton:
         archives = sorted(self.build.glob("lib/kiloton/*.a"))
         return cache.digest(self.build / "bin/kiloton", *archives, c_compiler_version(), *self.flags)
 
+    def translate(self, source: Path, compiler: str) -> Path:
+        text = self.build / "bench" / compiler / f"{source.stem}.mir"
+        text.parent.mkdir(parents=True, exist_ok=True)
+        run([self.build / "bin/pico", source, text])
+        return text
+
     def compile(self, compiler: str, program: Program) -> Path:
         """These go stale with every change to Kiloton, so only the latest is kept, in the build folder."""
         executable = self.build / "bench" / compiler / program.name
         stamp = executable.with_name(f"{program.name}.key")
-        inputs = program.dump()
+        inputs = [self.translate(program.pico, compiler)] if program.pico else program.dump()
         key = cache.digest(self.identity, *inputs, *program.c_files)
         if not (executable.exists() and stamp.exists() and stamp.read_text() == key):
             executable.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """The programs that are timed: MLton's benchmarks, and the workloads in bench/workloads."""
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scripts import mlton
@@ -35,6 +35,7 @@ class Program:
     groups: tuple[str, ...]
     flags: tuple[str, ...] = ()
     c_files: tuple[Path, ...] = ()
+    pico: Path | None = None  # The same program in the example language, which Kiloton then builds in its place.
 
     @property
     def file(self) -> str:
@@ -64,9 +65,19 @@ def from_suite(name: str, count: int) -> Program:
 def from_workload(source: Path) -> Program:
     flags, c_file = source.with_suffix(".flags"), source.with_suffix(".c")
     words = shlex.split(flags.read_text()) if flags.exists() else []
-    return Program(source.stem, source.read_bytes(), ("workloads",), tuple(words), (c_file,) if c_file.exists() else ())
+    groups = ("workloads", "pico") if source.with_suffix(".pico").exists() else ("workloads",)
+    return Program(source.stem, source.read_bytes(), groups, tuple(words), (c_file,) if c_file.exists() else ())
+
+
+def from_pico(source: Path) -> Program:
+    twin = from_workload(source.with_suffix(".sml"))
+    return replace(twin, name=f"{twin.name}-pico", groups=("pico",), pico=source)
 
 
 def every_program() -> list[Program]:
     workloads = sorted((CHECKOUT / "bench/workloads").glob("*.sml"))
-    return [from_suite(name, count) for name, count in COUNTS.items()] + [from_workload(file) for file in workloads]
+    return [
+        *(from_suite(name, count) for name, count in COUNTS.items()),
+        *(from_workload(file) for file in workloads),
+        *(from_pico(file) for file in sorted((CHECKOUT / "bench/workloads").glob("*.pico"))),
+    ]

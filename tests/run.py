@@ -29,6 +29,7 @@ class Plan:
 EVERY_SUITE = (
     "scripts",
     "unit",
+    "machine_ir",
 )
 PLANS = {
     "stress": Plan(("programs", "regression"), runtime_words=STRESS),

@@ -45,8 +45,12 @@ def transcript_with_mlton(setting: Setting, source: Path, folder: Path) -> str:
 
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
+    check_inputs(setting, source, dump(source, setting.dump_flags), emitter, folder)
+
+
+def check_inputs(setting: Setting, source: Path, inputs: list[str], emitter: str, folder: Path) -> None:
     name = source.stem
-    setting.compile(emitter, [*BACK_END_FLAGS.get(name, []), "-output", name, *dump(source, setting.dump_flags)], folder)
+    setting.compile(emitter, [*BACK_END_FLAGS.get(name, []), "-output", name, *inputs], folder)
     if source.with_suffix(".nonterm").exists():
         return
     outcome = run(setting, name, folder)

@@ -1,0 +1,140 @@
+"""Machine IR as a target: the examples in its docs, the Pico compiler, awkward files, and the way back from text."""
+
+import functools
+import platform
+import re
+from pathlib import Path
+
+from scripts.cache import CHECKOUT
+from scripts.regression import sources
+from tests.harness import Case, Setting, execute, expect_success, expect_text, read, succeed
+from tests.suites import regression
+
+EXAMPLE = re.compile(r"^```(mir|pico)( amd64)?\n(.*?)^```\n\n```(output|error)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PICO_FAULTS = {
+    "fun main() = x": "1:14: error: x is not defined",
+    "fun main() = (1": "1:16: error: expected `)`, found the end of the file",
+    "fun f(x) = x\nfun main() = f()": "2:14: error: f takes 1 values, not 0",
+    "fun main() = case 1 of A => 1 end": "1:24: error: A is not a constructor",
+    "fun f() = 1": " error: the program needs a `fun main()`",
+    "fun main() = " + "(" * 100000: "error: expected less nesting",
+}
+# Each would break out of a comment, a string or a directive if it were written as it is.
+AWKWARD_NAME = r"*/ \"; .error \\\n#error ??/ %s $(exit) \xFF'"
+AWKWARD_PROGRAM = f"""
+import Stdio_printStdout(String)
+source_name "{AWKWARD_NAME}"
+source 0, 0
+source 0, 0
+source_seq (0)
+source_seq (1)
+object `{AWKWARD_NAME}`(String)
+static `{AWKWARD_NAME}` = `{AWKWARD_NAME}`("{AWKWARD_NAME}")
+main `{AWKWARD_NAME}`
+func `{AWKWARD_NAME}`() noreturn noraise {{
+`{AWKWARD_NAME}`:
+  `{AWKWARD_NAME}` = @`{AWKWARD_NAME}`
+  ccall Stdio_printStdout(`{AWKWARD_NAME}`.0)
+  ccall exit(0) noreturn
+}}
+import exit(w32)
+"""
+
+
+def output_of(setting: Setting, emitter: str, file, folder: Path) -> str:
+    setting.compile(emitter, ["-output", "program", file], folder)
+    return expect_success([file], setting.run(["./program"], folder))
+
+
+def pico(setting: Setting, source, output: str, folder: Path) -> None:
+    succeed([setting.build / "bin/pico", source, output], folder)
+
+
+def check_output(setting: Setting, emitter: str, language: str, text: str, expected: str, folder: Path) -> None:
+    (folder / f"example.{language}").write_text(text)
+    if language == "pico":
+        pico(setting, "example.pico", "example.mir", folder)
+    expect_text(expected, output_of(setting, emitter, "example.mir", folder))
+    setting.compile(emitter, ["-stop", "mir", "-output", "again.mir", "example.mir"], folder)
+    expect_text(expected, output_of(setting, emitter, "again.mir", folder))
+
+
+def check_error(setting: Setting, text: str, expected: str, folder: Path) -> None:
+    (folder / "example.mir").write_text(text)
+    outcome = execute([setting.kiloton, "example.mir"], folder)
+    assert outcome.status == 1, outcome
+    expect_text(expected, outcome.err)
+    assert [file.name for file in folder.iterdir()] == ["example.mir"]
+
+
+def documented(setting: Setting, page: str):
+    text = (CHECKOUT / f"docs/{page}.md").read_text()
+    examples = EXAMPLE.findall(text)
+    assert len(examples) == len(re.findall("^```(mir|pico)", text, re.MULTILINE)), f"an example in {page} has no result"
+    for number, (language, needs_amd64, source, kind, expected) in enumerate(examples, start=1):
+        if kind == "error":
+            yield Case(f"{page}-{number}", functools.partial(check_error, setting, source, expected), quick=True)
+        elif not needs_amd64 or platform.machine() == "x86_64":
+            for emitter in setting.emitters:
+                action = functools.partial(check_output, setting, emitter, language, source, expected)
+                yield Case(f"{page}-{number}/{emitter}", action, quick=True)
+
+
+def check_tutorial_quotes(_: Path) -> None:
+    code = {line.strip() for file in (CHECKOUT / "examples/pico").iterdir() for line in read(file).splitlines()}
+    quotes = re.findall(r"^```cpp\n(.*?)\n```", read(CHECKOUT / "docs/tutorial.md"), re.MULTILINE | re.DOTALL)
+    assert quotes
+    for line in "\n".join(quotes).splitlines():
+        assert line in code, f"the example no longer has the line: {line}"
+
+
+def check_tour(setting: Setting, folder: Path) -> None:
+    pico(setting, CHECKOUT / "examples/tour.pico", "tour", folder)
+    expect_text("500000500000\n45\n0\n", succeed(["./tour"], folder))
+
+
+def check_pico_faults(setting: Setting, folder: Path) -> None:
+    for text, message in PICO_FAULTS.items():
+        (folder / "bad.pico").write_text(text)
+        outcome = execute([setting.build / "bin/pico", "bad.pico", "bad"], folder)
+        assert outcome.status == 1 and message in outcome.err, outcome
+
+
+def check_awkward_text(setting: Setting, emitter: str, folder: Path) -> None:
+    file = folder / "it's a \"file\" $(exit).mir"
+    file.write_bytes(b"\xef\xbb\xbf// caf\xc3\xa9" + AWKWARD_PROGRAM.replace("\n", "\r\n").rstrip().encode())
+    expect_text("*/ \"; .error \\\n#error ??/ %s $(exit) \xff'", output_of(setting, emitter, file.name, folder))
+
+
+def check_exit(setting: Setting, emitter: str, folder: Path) -> None:
+    endings = {"return 7": (7, ""), "raise 1.5": (1, "unhandled exception\n")}
+    for transfer, expected in endings.items():
+        (folder / "leave.mir").write_text(f"func main() -> w32 {{\n{transfer}\n}}")
+        setting.compile(emitter, ["leave.mir"], folder)
+        outcome = setting.run(["./leave"], folder)
+        assert (outcome.status, outcome.err) == expected, outcome
+
+
+def check_round_trip(setting: Setting, source: Path, folder: Path) -> None:
+    """The program goes through text twice, and then passes as it does from the dump."""
+    *flags, dump = regression.dump(source)
+    emitter = setting.emitters[0]
+    setting.compile(emitter, [*flags, "-stop", "mir", "-output", "first.mir", dump], folder)
+    setting.compile(emitter, ["-stop", "mir", "-output", "second.mir", "first.mir"], folder)
+    expect_text(read(folder / "first.mir"), read(folder / "second.mir"))
+    assert 5 * (folder / "first.mir").stat().st_size < Path(dump).stat().st_size
+    regression.check_inputs(setting, source, [*flags, "second.mir"], emitter, folder)
+
+
+def cases(setting: Setting):
+    yield from documented(setting, "machine-ir")
+    yield from documented(setting, "tutorial")
+    yield Case("tutorial-quotes", check_tutorial_quotes, quick=True)
+    yield Case("pico-tour", functools.partial(check_tour, setting), quick=True)
+    yield Case("pico-faults", functools.partial(check_pico_faults, setting), quick=True)
+    for emitter in setting.emitters:
+        yield Case(f"awkward-text/{emitter}", functools.partial(check_awkward_text, setting, emitter), quick=True)
+        yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
+    for source in sources():
+        action = functools.partial(check_round_trip, setting, source)
+        yield Case(f"round-trip/{source.stem}", action, source.stem in regression.QUICK)
