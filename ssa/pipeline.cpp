@@ -26,11 +26,32 @@ struct Pass {
 };
 
 constexpr Pass kSimplify = {"simplify", simplify};
+constexpr Pass kThreadJumps = {"thread-jumps", thread_jumps};
+constexpr Pass kRanges = {"ranges", use_ranges};
+constexpr Pass kSummarize = {.name = "summarize", .on_module = summarize};
+constexpr Pass kInline = {.name = "inline", .on_module = inline_calls};
 
 constexpr Pass kPasses[] = {
     {.name = "tidy", .required = true},
+    kSummarize,
     kSimplify,
+    kInline,
+    kSummarize,
+    kThreadJumps,
+    kInline,
     kSimplify,
+    {.name = "tail-constructors", .on_module = loop_tail_constructors},
+    {.name = "inline-recursion", .on_module = inline_recursion},
+    {.name = "inline-shortcuts", .on_module = inline_shortcuts},
+    kSummarize,
+    kThreadJumps,
+    kSimplify,
+    kRanges,
+    {"peel-loops", peel_loops},
+    kThreadJumps,
+    kSimplify,
+    kRanges,
+    {"sink", sink},
     {.name = "inline-sequences", .on_module = inline_sequences},
     {.name = "heap-checks", .on_module = insert_heap_checks, .required = true},
     {.name = "barriers", .on_module = insert_barriers, .required = true},

@@ -77,7 +77,7 @@ Value Algebra::rewrite(Inst& inst) {
   if (inst.op == Op::Copy) return inst.args[0];
   if (inst.op == Op::Load || inst.op == Op::Store) {
     normalize_address(inst);
-    return inst.op == Op::Load ? read_static(inst) : kNone;
+    return inst.op == Op::Load ? read_constant(inst) : kNone;
   }
   if (inst.op == Op::Select) return rewrite_select(inst);
   if (inst.op < Op::Add || inst.op > Op::FLe) return kNone;
@@ -207,7 +207,10 @@ Value Algebra::rewrite_equality(Value left, std::int64_t right) {
   const auto bits = static_cast<std::uint64_t>(right);
   std::int64_t inner = 0;
   if ((zero_extend(bits, type) & ~possible) != 0) return function_.constant(Type::I32, 0);
-  if (function_[left].op == Op::Allocate) return function_.constant(Type::I32, 0);
+  const bool is_object = function_[left].op == Op::Allocate ||
+                         (function_[left].op == Op::Address && module_.symbols[function_[left].aux].data != kNone &&
+                          is_small_offset(right));
+  if (is_object) return function_.constant(Type::I32, 0);
   if (possible == 1 && type == Type::I32) return right == 1 ? left : with_constant(Op::Xor, left, 1);
   if (matches(left, Op::Xor, inner)) return with_constant(Op::Eq, operand(left), right ^ inner);
   if (matches(left, Op::ShrU, inner) && inner == 1 && is_header(operand(left))) {
@@ -371,8 +374,11 @@ void Algebra::normalize_address(Inst& access) {
   }
 }
 
-Value Algebra::read_static(const Inst& load) {
+Value Algebra::read_constant(const Inst& load) {
   const Inst& base = function_[load.args[0]];
+  if (base.op == Op::Allocate && load.aux == kImmutableRegion && load.scale == 0 && load.imm == KT_HEADER_OFFSET) {
+    return function_.constant(load.type, 2 * std::uint64_t{base.aux} + 1);
+  }
   if (base.op != Op::Address || load.scale != 0 || module_.symbols[base.aux].data == kNone) return kNone;
   const Data& data = module_.data[module_.symbols[base.aux].data];
   const bool is_prefix = load.aux == kImmutableRegion && load.imm < 0 && load.imm >= KT_LENGTH_OFFSET;

@@ -45,7 +45,7 @@ class Algebra {
   Value rewrite_select(const Inst& inst);
   Value rewrite_real(const Inst& inst);
   void normalize_address(Inst& access);
-  Value read_static(const Inst& load);
+  Value read_constant(const Inst& load);
 };
 
 }  // namespace kiloton::ssa

@@ -141,7 +141,6 @@ class Simplifier final : Algebra {
     if (load.scale != 0 || load.aux <= kStateRegion) return kNone;
     if (made.op == Op::AllocateSequence && load.imm == KT_LENGTH_OFFSET && load.type == Type::I64) return made.args[1];
     if (made.op != Op::Allocate) return kNone;
-    if (load.imm == KT_HEADER_OFFSET) return function_.constant(load.type, 2 * std::uint64_t{made.aux} + 1);
     if (memory_.version(reads(load)) > made_at_[object]) return kNone;
     for (std::size_t i = 0; i < made.args.size(); i += 2) {
       const Value field = made.args[i + 1];

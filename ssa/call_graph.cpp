@@ -1,0 +1,30 @@
+#include "ssa/call_graph.h"
+
+namespace kiloton::ssa {
+
+std::vector<std::vector<FunctionId>> find_callers(const Module& module) {
+  std::vector<std::vector<FunctionId>> callers(module.functions.size());
+  for (FunctionId id = 0; id < callers.size(); ++id) {
+    const Function& function = module.functions[id];
+    for (const Block& block : function.blocks) {
+      if (calls_function(function[block.terminator])) callers[function[block.terminator].aux].push_back(id);
+    }
+  }
+  return callers;
+}
+
+std::size_t weight_of(const Function& function, const Block& block) {
+  std::size_t weight = 1 + function[block.terminator].args.size() / 2 + block.insts.size();
+  for (const Value value : block.insts) {
+    if (function[value].op == Op::Allocate) weight += 2 + function[value].args.size() / 2;
+  }
+  return weight;
+}
+
+std::size_t weight_of(const Function& function) {
+  std::size_t weight = 0;
+  for (const Block& block : function.blocks) weight += weight_of(function, block);
+  return weight;
+}
+
+}  // namespace kiloton::ssa
