@@ -65,7 +65,7 @@ class CodeReader {
     std::uint64_t end = 0;
     for (const OperandId slot : slots) {
       const std::uint32_t bytes = program_.type_of(slot).bytes();
-      const std::uint64_t offset = align_up(end, std::min(bytes, program_.alignment));
+      const std::uint64_t offset = align_up(end, bytes);  // even under -align 4
       if (program_.operands[slot].kind != Operand::Kind::Slot || std::cmp_not_equal(offset_of(slot), base + offset)) {
         in_.fail(position, fmt::format("expected the next value passed to be in the slot at {}", base + offset));
       }

@@ -56,10 +56,7 @@ TEST(Dump, FindsFunctionsAcrossChunks) {
 TEST(Dump, WorksOutTheAlignment) {
   const std::string packed = replaced(replaced(replaced(sample_dump(), "\\200\\\"(*", ""), "HI(1, 40)", "HI(1, 36)"),
                                       "HI(2, 80)", "HI(2, 76)");
-  EXPECT_EQ(from_dump(replaced(replaced(replaced(packed, "SP(56)", "SP(52)"), "SP(8)", "SP(4)"), "offsets = (8)",
-                               "offsets = (4)"))
-                .alignment,
-            4U);
+  EXPECT_EQ(from_dump(packed).alignment, 4U);
   EXPECT_EQ(from_dump(sample_dump()).alignment, 8U);
 }
 
