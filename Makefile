@@ -59,7 +59,7 @@ fast-frontend: all
 deb: manual
 	@cd '$(BUILD)' && cpack
 
-test: test-programs
+test: test-programs manual
 	@$(RUN_TESTS)
 
 quick: test-programs

@@ -125,7 +125,7 @@ FrontEnd::FrontEnd(const Build& build)
   write_file(wrapper_.path(),
              wrapper_text(directory_ == "." ? options.program : fs::absolute(options.program).string()));
   // Source names may hold commas, so only a narrow layout, with one on each line, tells them apart.
-  const char* width = options.has_source_names ? "78" : "1000000000";
+  const char* width = options.has_source_names ? "80" : "1000000000";
   run({"-keep", "machine", "-stop-pass", "machineSimplify", "-show-types", "true", "-layout-width", width,
        "-export-header", header()});
 }

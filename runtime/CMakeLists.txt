@@ -16,6 +16,8 @@ function(kiloton_runtime_archive target file)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
                                            -ffunction-sections -fdata-sections)
+  # A library's copy of the runtime is made local to it, which cannot be done to a "unique" symbol.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} ARCHIVE_OUTPUT_DIRECTORY ${KILOTON_LIBRARY_DIR}
                         POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from scripts import cache
 from scripts.cache import CHECKOUT
 from scripts.commands import Failure, run
 
+UNKNOWN_TO_CLANG = ["-fno-gnu-unique"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 
 
@@ -33,8 +35,9 @@ def with_includes(file: Path) -> list[Path]:
 def tidy(file: Path, compile_command: str, build: Path, version: str) -> None:
     def check(_: Path) -> None:
         print(f"clang-tidy {file.relative_to(CHECKOUT)}", flush=True)
-        quiet_gcc_flags = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-ignored-optimization-argument"]
-        run(["clang-tidy", "--quiet", "-p", build, *quiet_gcc_flags, file])
+        flags = [word for word in shlex.split(compile_command)[1:] if word not in (str(file), *UNKNOWN_TO_CLANG)]
+        quiet_gcc_flags = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+        run(["clang-tidy", "--quiet", file, "--", *flags, *quiet_gcc_flags])
 
     settings = [folder / ".clang-tidy" for folder in file.parents if folder.is_relative_to(CHECKOUT)]
     command = compile_command.replace(str(build), "").replace(str(CHECKOUT), "")

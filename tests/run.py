@@ -30,10 +30,16 @@ EVERY_SUITE = (
     "scripts",
     "unit",
     "machine_ir",
+    "driver",
+    "install",
+    "programs",
+    "regression",
+    "tools",
 )
 PLANS = {
     "stress": Plan(("programs", "regression"), runtime_words=STRESS),
     "cross": Plan(("arm64",), quick_only=True),
+    "sanitize": Plan(("unit", "driver", "programs", "regression")),
     "all": Plan(EVERY_SUITE),
     "quick": Plan(EVERY_SUITE, quick_only=True),
 }
