@@ -12,6 +12,7 @@
 
 #include "gc/mark.h"
 #include "gc/workers.h"
+#include "/tmp/gc/tune.h"
 
 namespace kiloton::gc {
 namespace {
@@ -24,9 +25,9 @@ struct Updater {
   PointsInto moves;
 
   void operator()(Address slot) const {
-    const Address object = load(slot);
-    if (moves(object)) store(slot, blocks.destination_of(object + KT_HEADER_OFFSET) - KT_HEADER_OFFSET);
+    if (moves(load(slot))) rewrite(slot);
   }
+  void rewrite(Address slot) const { store(slot, blocks.destination_of(load(slot) + KT_HEADER_OFFSET) - KT_HEADER_OFFSET); }
 };
 
 class Compaction {
@@ -44,7 +45,7 @@ class Compaction {
     if (moves_anything_) {
       const Updater update = updater();
       heap_.for_each_root_slot(update);
-      for (const Address object : table_.weaks) update(object + weak::kTarget);
+      for (const Address object : table_.weaks[0]) update(object + weak::kTarget);
       list_large_slices();
       run_workers(plan_.threads, [this] { work(); });
     }
@@ -65,7 +66,8 @@ class Compaction {
       const Range span = span_of(chunk);
       size_t live = 0;
       for (Address word = span.begin; word < span.end; word += MarkBlock::kSpan) {
-        live += kWord * count_bits(table_.blocks[word].bits);
+        table_.blocks[word].merge_lanes();
+        live += kWord * count_bits(table_.blocks[word].bits());
       }
       live_bytes_ += live;
       const size_t dead = span.end - table_.covered.begin - live_bytes_;
@@ -77,8 +79,8 @@ class Compaction {
   void assign_destinations() {
     new_end_ = prefix_end_;
     for (Address word = prefix_end_; word < table_.covered.end; word += MarkBlock::kSpan) {
-      table_.blocks[word].destination = new_end_ + plan_.gap;
-      new_end_ += kWord * count_bits(table_.blocks[word].bits);
+      table_.blocks[word].set_destination(new_end_ + plan_.gap);
+      new_end_ += kWord * count_bits(table_.blocks[word].bits());
     }
     moves_anything_ = new_end_ != prefix_end_;
   }
@@ -99,7 +101,7 @@ class Compaction {
     for (size_t chunk = next_chunk_++; chunk < table_.chunks.size(); chunk = next_chunk_++) {
       const Range span = span_of(chunk);
       const bool is_in_prefix = span.end <= prefix_end_;
-      if (!is_in_prefix || table_.chunks[chunk].highest_target > prefix_end_) update_chunk(chunk);
+      if (!is_in_prefix || table_.chunks[chunk].highest_target() > prefix_end_) update_chunk(chunk);
       // An earlier chunk may still be updating an object that reaches into this one, or occupy its destination.
       while (chunks_done_.load(std::memory_order_acquire) != chunk) sched_yield();
       if (!is_in_prefix) move_runs(span);
@@ -107,23 +109,34 @@ class Compaction {
     }
   }
 
-  void update_chunk(size_t chunk) const {
+  [[gnu::noinline]] void update_chunk(size_t chunk) const {
     const Range span = span_of(chunk);
     const Shapes shapes = heap_.layouts.shapes();
     const Updater update = updater();
+    const bool is_in_prefix = span.end <= prefix_end_;
     Address start = std::max(span.begin, table_.chunks[chunk].inherited_end);
     while ((start = update.blocks.find<true>(start, span.end)) < span.end) {
-      for (const Address run_end = update.blocks.find<false>(start, span.end); start < run_end;) {
+      const Range run = {start, update.blocks.find<false>(start, span.end)};
+      // Most pointers stay within their run, and all of that moves by one distance.
+      const PointsInto is_in_run(run);
+      const size_t distance = is_in_prefix ? 0 : start - update.blocks.destination_of(start);
+      const auto update_in_run = [&](Address slot) {
+        const Address object = load(slot);
+        is_in_run(object) ? store(slot, object - distance) : update(slot);
+      };
+      while (start < run.end) {
         const Address header = load(start);
+        prefetch(start + UPF);
         if ((header & 1) != 0) [[likely]] {
-          const Shape shape = shapes[header];
-          for_each_field_slot(start + KT_NORMAL_PREFIX, shape, update);
+          const Shape& shape = shapes[header];
+          const Address object = start + KT_NORMAL_PREFIX;
           start += shape.size;
+          for_each_field_slot(object, shape, update_in_run);
         } else {
           const Address object = start + KT_SEQUENCE_PREFIX;
           const Shape& shape = shapes[header_of(object)];
-          heap_.layouts.for_each_slot(object, shape, update);
           start += shape.total_bytes(object);
+          heap_.layouts.for_each_slot(object, shape, update);
         }
       }
     }
@@ -131,7 +144,7 @@ class Compaction {
 
   void move_runs(Range span) const {
     const MarkBlocks blocks = table_.blocks;
-    Address to = blocks[span.begin].destination - plan_.gap;
+    Address to = blocks[span.begin].destination() - plan_.gap;
     for (Address from = span.begin; (from = blocks.find<true>(from, span.end)) < span.end;) {
       const size_t bytes = blocks.find<false>(from, span.end) - from;
       move_bytes(to, from, bytes);
@@ -157,8 +170,8 @@ class Compaction {
 size_t clear_dead_weaks(const Heap& heap, const MarkTable& table) {
   const PointsInto is_old(table.covered);
   const PointsInto is_large(heap.large.extent());
-  size_t alive = table.weaks.size();
-  for (const Address object : table.weaks) {
+  size_t alive = table.weaks[0].size();
+  for (const Address object : table.weaks[0]) {
     const Address target = load(object + weak::kTarget);
     if ((is_old(target) && !table.blocks.is_live(target + KT_HEADER_OFFSET)) ||
         (is_large(target) && !LargeSpace::is_marked(target))) {
@@ -181,10 +194,10 @@ MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
   const bool is_stressed = heap.stress.is_on();
   MarkTable table(heap);
   mark_live_objects(heap, table, plan.threads);
+  Compaction compaction(heap, table, plan);
   const size_t weaks_alive = clear_dead_weaks(heap, table);
   if (is_stressed) poison_dead_sequences(heap);
   heap.large.sweep();
-  Compaction compaction(heap, table, plan);
   compaction.run();
   if (is_stressed) {
     poison({table.covered.begin, heap.old.begin});

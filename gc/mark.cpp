@@ -1,12 +1,14 @@
 // Marking. Each thread has a stack of objects that may still be unmarked, and one of slices of long sequences.
 //
-// Objects pass from the stack through a short queue, and are prefetched as they enter it, so that several cache misses
-// overlap. A thread that runs dry waits at the pool; the others look now and then whether one is waiting, and then
-// give away the older half of their work. Marking is over when the pool is empty and no thread is busy.
+// A thread sets bits in its own lane and tests both. Two may then mark one object at the same moment, which is harmless.
+// A thread that runs dry waits at the pool; the other looks now and then whether it is waiting, and then gives away the
+// older half of its work. Marking is over when the pool is empty and no thread is busy.
 #include "gc/mark.h"
 
 #include <pthread.h>
 
+#include "gc/work_list.h"
+#include "/tmp/gc/tune.h"
 #include "gc/workers.h"
 
 namespace kiloton::gc {
@@ -75,12 +77,6 @@ class Pool {
     return !taker.empty();
   }
 
-  void collect_weaks(const Buffer<Address>& found, Buffer<Address>& all) {
-    pthread_mutex_lock(&mutex_);
-    for (const Address weak : found) all.push(weak);
-    pthread_mutex_unlock(&mutex_);
-  }
-
  private:
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
@@ -89,8 +85,11 @@ class Pool {
   alignas(64) std::atomic<bool> is_wanted_ = false;
 };
 
-// kShared says that other threads mark at the same time.
-template <bool kShared>
+// For words that the other thread may be reading.
+uint64_t load_shared(uint64_t& word) { return std::atomic_ref(word).load(std::memory_order_relaxed); }
+void store_shared(uint64_t& word, uint64_t value) { std::atomic_ref(word).store(value, std::memory_order_relaxed); }
+
+template <size_t kLane>
 class Marker {
  public:
   Marker(Heap& heap, MarkTable& table, Pool& pool)
@@ -101,114 +100,124 @@ class Marker {
       while (!work_.empty()) {
         if (work_.objects.empty()) scan_slice();
         mark_some();
-        if (kShared && pool_.is_wanted() && !work_.empty()) pool_.receive_half(work_);
+        if (pool_.is_wanted() && !work_.empty()) pool_.receive_half(work_);
       }
     }
-    pool_.collect_weaks(weaks_, table_.weaks);
   }
 
  private:
-  static constexpr size_t kQueueLength = 8;
-  static constexpr size_t kBatch = 4096;  // objects between two looks at the pool
+  static constexpr size_t kBatchBytes = 128 * kKiB;  // marked between two looks at the pool
 
-  // Returns the bits as they were.
-  static uint64_t set_bits(MarkBlock& block, uint64_t bits) {
-    if constexpr (kShared) return std::atomic_ref(block.bits).fetch_or(bits, std::memory_order_relaxed);
-    return std::exchange(block.bits, block.bits | bits);
+  static bool is_marked(MarkBlocks blocks, Address word) {
+    MarkBlock& block = blocks[word];
+    return ((load_shared(block.lanes[0]) | load_shared(block.lanes[1])) >> MarkBlocks::bit_of(word) & 1) != 0;
+  }
+
+  static void mark_words(MarkBlocks blocks, Range words) {
+    MarkBlock* block = &blocks[words.begin];
+    const auto set = [&](uint64_t bits) { store_shared(block->lanes[kLane], block->lanes[kLane] | bits); };
+    uint64_t bits = ~uint64_t{0} << MarkBlocks::bit_of(words.begin);
+    for (const MarkBlock* last = &blocks[words.end]; block != last; ++block) set(std::exchange(bits, ~uint64_t{0}));
+    set(bits & ~(~uint64_t{0} << MarkBlocks::bit_of(words.end)));
   }
 
   void note_target(Address start, Address target) {
-    std::atomic_ref highest(table_.chunk_at(start).highest_target);
-    Address seen = highest.load(std::memory_order_relaxed);
-    if constexpr (kShared) {
-      while (seen < target && !highest.compare_exchange_weak(seen, target, std::memory_order_relaxed)) {
-      }
-    } else {
-      highest.store(std::max(seen, target), std::memory_order_relaxed);
-    }
-  }
-
-  // Queues what a slot of the old object at `start` points to.
-  void trace(Address start, Address child) {
-    if (!is_mature_(child)) return;
-    if (child > (start | (Chunk::kSpan - 1)) && child <= table_.covered.end) note_target(start, child);
-    work_.objects.push(child);
+    Address& highest = table_.chunk_at(start).highest_targets[kLane];
+    highest = std::max(highest, target);
   }
 
   [[gnu::noinline]] void mark_some() {
+    const MarkBlocks blocks = table_.blocks;
+    WorkStack work(work_.objects);
+    Delay delay;
+    for (size_t bytes = 0; bytes < kBatchBytes;) {
+      Address object = 0;
+      if (work.empty()) {
+        if ((object = delay.take()) == 0) return;
+      } else {
+        object = work.pop();
+        prefetch_object(object);
+        prefetch(address_of(&blocks[object]));
+        if ((object = delay.exchange(object)) == 0) continue;
+      }
+      if (object > table_.covered.end) [[unlikely]] {
+        mark_large(object);
+      } else if (!is_marked(blocks, object + KT_HEADER_OFFSET)) {
+        bytes += mark_run(object, work);
+      }
+    }
+    work.with_buffer([&] {
+      while (const Address object = delay.take()) work_.objects.push(object);
+    });
+  }
+
+  // Marks an object, and goes on for as long as the next in depth-first order is the next in memory. Returns the bytes.
+  [[gnu::always_inline]] size_t mark_run(Address object, WorkStack& work) {
     const Shapes shapes = layouts_.shapes();
     const MarkBlocks blocks = table_.blocks;
-    const Address old_end = table_.covered.end;
     const PointsInto is_mature = is_mature_;
-    Buffer<Address>& stack = work_.objects;
-    Address* top = stack.end();
-    std::array<Address, kQueueLength> queue{};
-    size_t entered = 0;
-    for (size_t left = 0;; ++left) {
-      while (entered - left < kQueueLength && top != stack.begin() && entered < kBatch) {
-        const Address header_word = *--top + KT_HEADER_OFFSET;
-        prefetch(header_word);
-        prefetch(address_of(&blocks[header_word]));
-        queue[entered++ % kQueueLength] = header_word;
+    const Address begin = object - shapes[header_of(object)].prefix();
+    const Address stop = std::min(round_down(begin, Chunk::kSpan) + Chunk::kSpan, table_.covered.end);
+    size_t first_unfollowed = work.size();
+    Address end = begin;
+    for (;;) {
+      const Shape& shape = shapes[header_of(object)];
+      if (shape.kind == Kind::Normal && work.has_room(shape.pointer_count)) [[likely]] {
+        end += shape.size;
+        const Address first = object + shape.plain_bytes;
+        for (Address slot = first + kWord * shape.pointer_count; slot != first;) {
+          const Address child = load(slot -= kWord);
+          work.push_if(is_mature(child), child);
+        }
+      } else {
+        end += shape.total_bytes(object);
+        if (shape.kind != Kind::Sequence || shape.pointer_count != 0) work.with_buffer([&] { scan(object, shape); });
       }
-      if (left == entered) break;
-      const Address start = queue[left % kQueueLength];
-      const Address object = start + KT_NORMAL_PREFIX;
-      if (start < old_end && blocks.is_live(start)) continue;
-      const Shape& shape = shapes[load(start)];
-      const unsigned bit = MarkBlocks::bit_of(start);
-      const size_t words = shape.size / kWord;
-      size_t pointer_count = shape.pointer_count;
-      if (shape.kind != Kind::Normal || bit + words > 64 ||
-          pointer_count > static_cast<size_t>(stack.capacity_end() - top)) [[unlikely]] {
-        stack.set_end(top);
-        mark_any(object, shape);
-        top = stack.end();
-        continue;
+      if (end >= stop || work.empty()) break;
+      object = end + KT_NORMAL_PREFIX;
+      if (work.top() != object) {
+        object = end + KT_SEQUENCE_PREFIX;
+        if (work.top() != object || load(end) != 0) break;
       }
-      const uint64_t before = set_bits(blocks[start], ~uint64_t{0} >> (64 - words) << bit);
-      if (kShared && (before >> bit & 1) != 0) continue;
-      for (const Address first_slot = object + shape.plain_bytes; pointer_count != 0;) {
-        const Address child = load(first_slot + kWord * --pointer_count);
-        if (!is_mature(child)) continue;
-        if (child > (start | (Chunk::kSpan - 1)) && child <= old_end) note_target(start, child);
-        *top++ = child;
-      }
+      if (is_marked(blocks, end)) break;
+      prefetch(end + MPF);
+      work.pop();
+      first_unfollowed = std::min(first_unfollowed, work.size());
     }
-    stack.set_end(top);
+    mark_words(blocks, {begin, end});
+    Address highest = 0;
+    for (const Address child : work.from(first_unfollowed)) highest = std::max(highest, child);
+    note_target(begin, highest);
+    for (Address word = stop; word < end; word += Chunk::kSpan) store_shared(table_.chunk_at(word).inherited_end, end);
+    return end - begin;
   }
 
-  [[gnu::noinline]] void mark_any(Address object, const Shape& shape) {
-    if (object > table_.covered.end) {
-      if (LargeSpace::mark(object) && shape.pointer_count != 0) defer(object, shape);
-      return;
-    }
-    const Range extent = shape.extent(object);
-    if (!claim(extent)) return;
+  [[gnu::noinline]] void mark_large(Address sequence) {
+    const Shape& shape = layouts_.shape_of(sequence);
+    if (LargeSpace::mark(sequence) && shape.pointer_count != 0) defer(sequence, shape);
+  }
+
+  [[gnu::noinline]] void scan(Address object, const Shape& shape) {
     if (shape.kind == Kind::Weak) {
-      weaks_.push(object);
-    } else if (shape.kind == Kind::Sequence && shape.pointer_count != 0 && extent.size() > kSliceBytes) {
-      note_target(extent.begin, table_.covered.end);
+      table_.weaks[kLane].push(object);
+    } else if (shape.kind == Kind::Sequence && shape.field_bytes(object) > kSliceBytes) {
+      note_target(object - KT_SEQUENCE_PREFIX, table_.covered.end);
       defer(object, shape);
     } else {
-      layouts_.for_each_slot(object, shape, [&](Address slot) { trace(extent.begin, load(slot)); });
+      push_children(work_.objects, [&](auto visit) { layouts_.for_each_slot(object, shape, visit); });
     }
   }
 
-  // Marks all words of an object, and returns whether this thread was the one to mark its first.
-  bool claim(Range extent) {
-    for (Address word = extent.begin; word < extent.end;) {
-      const Address stop = std::min(round_down(word, MarkBlock::kSpan) + MarkBlock::kSpan, extent.end);
-      const unsigned bit = MarkBlocks::bit_of(word);
-      const uint64_t before = set_bits(table_.blocks[word], ~uint64_t{0} >> (64 - (stop - word) / kWord) << bit);
-      if (word == extent.begin) {
-        if ((before >> bit & 1) != 0) return false;
-      } else if (word % Chunk::kSpan == 0) {
-        table_.chunk_at(word).inherited_end = extent.end;
-      }
-      word = stop;
-    }
-    return true;
+  // The first child ends up on top, as in the minor collection that laid them out.
+  template <typename ForEachSlot>
+  void push_children(Buffer<Address>& stack, ForEachSlot&& for_each_slot) {
+    const size_t first = stack.size();
+    Address previous = 0;  // arrays are often filled with one value
+    for_each_slot([&, is_mature = is_mature_](Address slot) {
+      const Address child = load(slot);
+      if (is_mature(child) && child != std::exchange(previous, child)) stack.push(child);
+    });
+    std::reverse(stack.begin() + first, stack.end());
   }
 
   void defer(Address sequence, const Shape& shape) {
@@ -218,12 +227,7 @@ class Marker {
   void scan_slice() {
     const Slice slice = work_.slices.back().take(kSliceBytes);
     if (work_.slices.back().elements.size() == 0) work_.slices.pop();
-    Address previous = 0;  // arrays are often filled with one value
-    for_each_element_slot(slice.elements, *slice.shape, [&](Address slot) {
-      const Address child = load(slot);
-      if (is_mature_(child) && child != std::exchange(previous, child)) work_.objects.push(child);
-    });
-    std::reverse(work_.objects.begin(), work_.objects.end());
+    push_children(work_.objects, [&](auto visit) { for_each_element_slot(slice.elements, *slice.shape, visit); });
   }
 
   Layouts& layouts_;
@@ -231,7 +235,6 @@ class Marker {
   Pool& pool_;
   const PointsInto is_mature_;
   Work work_;
-  Buffer<Address> weaks_;
 };
 
 }  // namespace
@@ -242,11 +245,17 @@ void mark_live_objects(Heap& heap, MarkTable& table, unsigned threads) {
   heap.for_each_root_slot([&](Address slot) {
     if (is_mature(load(slot))) pool.initial().objects.push(load(slot));
   });
-  if (threads == 1) {
-    Marker<false>(heap, table, pool).run();
-  } else {
-    heap.layouts.frames().prepare();
-    run_workers(threads, [&] { Marker<true>(heap, table, pool).run(); });
+  if (threads > 1) heap.layouts.frames().prepare();
+  std::atomic<unsigned> started = 0;
+  run_workers(std::min<unsigned>(threads, kLanes), [&] {
+    started++ == 0 ? Marker<0>(heap, table, pool).run() : Marker<1>(heap, table, pool).run();
+  });
+
+  // A weak that both threads marked is in both lists. The link word is free to tell.
+  for (const Address object : table.weaks[1]) store(object + weak::kLink, 0);
+  for (const Address object : table.weaks[0]) store(object + weak::kLink, 1);
+  for (const Address object : table.weaks[1]) {
+    if (load(object + weak::kLink) == 0) table.weaks[0].push(object);
   }
 }
 

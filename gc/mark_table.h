@@ -1,7 +1,6 @@
 // What marking tells compaction about the old space: a bit for every live word, and two facts for each chunk.
 #pragma once
 
-#include <atomic>
 #include <bit>
 
 #include "gc/heap.h"
@@ -15,11 +14,19 @@ constexpr size_t count_bits(uint64_t bits) {
   return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >> 56;
 }
 
-// The bits of 64 words, next to the address to which the first live one moves, so that one cache line serves a look-up.
+// Up to two threads mark, each in a lane of its own, so that neither needs an atomic update.
+inline constexpr size_t kLanes = 2;
+
+// The bits of 64 words. After marking, the lanes are merged into the first and the second holds the address to which
+// the first live word moves, so that one cache line serves a look-up.
 struct MarkBlock {
   static constexpr size_t kSpan = 64 * kWord;
-  uint64_t bits;
-  Address destination;
+  uint64_t lanes[kLanes];
+
+  [[nodiscard]] uint64_t bits() const { return lanes[0]; }
+  [[nodiscard]] Address destination() const { return lanes[1]; }
+  void merge_lanes() { lanes[0] |= lanes[1]; }
+  void set_destination(Address address) { lanes[1] = address; }
 };
 
 // A view of all blocks, cheap enough to keep in a register.
@@ -33,15 +40,13 @@ class MarkBlocks {
   }
   static unsigned bit_of(Address word) { return word / kWord % 64; }
 
-  [[nodiscard]] bool is_live(Address word) const {
-    return (std::atomic_ref((*this)[word].bits).load(std::memory_order_relaxed) >> bit_of(word) & 1) != 0;
-  }
+  [[nodiscard]] bool is_live(Address word) const { return ((*this)[word].bits() >> bit_of(word) & 1) != 0; }
 
   // The first word from `word` on that is live, or dead; `end` if none is before it.
   template <bool kLive>
   [[nodiscard]] Address find(Address word, Address end) const {
     for (; word < end; word = round_down(word, MarkBlock::kSpan) + MarkBlock::kSpan) {
-      const uint64_t bits = (kLive ? (*this)[word].bits : ~(*this)[word].bits) >> bit_of(word);
+      const uint64_t bits = (kLive ? (*this)[word].bits() : ~(*this)[word].bits()) >> bit_of(word);
       if (bits != 0) return std::min(word + kWord * std::countr_zero(bits), end);
     }
     return end;
@@ -49,7 +54,7 @@ class MarkBlocks {
 
   [[nodiscard]] Address destination_of(Address word) const {
     const MarkBlock& block = (*this)[word];
-    return block.destination + kWord * count_bits(block.bits & ((uint64_t{1} << bit_of(word)) - 1));
+    return block.destination() + kWord * count_bits(block.bits() & ((uint64_t{1} << bit_of(word)) - 1));
   }
 
   // The memory of the blocks that cover `range`.
@@ -65,7 +70,9 @@ class MarkBlocks {
 struct Chunk {
   static constexpr size_t kSpan = 64 * kKiB;
   Address inherited_end;   // where a live object from an earlier chunk ends, if one reaches into this one
-  Address highest_target;  // of the old objects beyond this chunk that its objects point to
+  Address highest_targets[kLanes];  // of the pointers in its objects
+
+  [[nodiscard]] Address highest_target() const { return std::max(highest_targets[0], highest_targets[1]); }
 };
 
 struct MarkTable {
@@ -73,7 +80,7 @@ struct MarkTable {
       : blocks(heap.memory),
         covered{heap.memory.mature.begin, heap.old.end},
         chunks(round_up(covered.size(), Chunk::kSpan) / Chunk::kSpan, {}) {
-    const Range memory = blocks.memory_for(covered);
+    const Range memory = blocks.memory_for({covered.begin, covered.end + MarkBlock::kSpan});
     std::memset(pointer_to(memory.begin), 0, memory.size());
   }
 
@@ -82,7 +89,7 @@ struct MarkTable {
   const MarkBlocks blocks;
   const Range covered;
   Buffer<Chunk> chunks;
-  Buffer<Address> weaks;  // the live ones
+  Buffer<Address> weaks[kLanes];  // the live ones; after marking, the first lists each once
 };
 
 }  // namespace kiloton::gc

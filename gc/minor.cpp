@@ -8,6 +8,9 @@
 // An old slot can still come to point at a survivor, one that was first reached the other way; it is remembered anew.
 #include "gc/minor.h"
 
+#include "gc/work_list.h"
+#include "/tmp/gc/tune.h"
+
 namespace kiloton::gc {
 namespace {
 
@@ -27,7 +30,7 @@ inline void copy_small(Address to, Address from, size_t bytes) {
 class MinorCollection {
  public:
   MinorCollection(Heap& heap, size_t survivor_bytes)
-      : heap_(heap), work_(heap.minor_work), weaks_(std::exchange(heap.weaks_with_young_targets, 0)) {
+      : heap_(heap), work_(heap.minor_work), mature_(heap.memory.mature), eden_begin_(heap.eden.begin), weaks_(std::exchange(heap.weaks_with_young_targets, 0)) {
     const bool is_in_first = heap.survivors.begin == heap.memory.survivors[0].begin;
     const Range space = heap.memory.survivors[is_in_first ? 1 : 0];
     survivors_ = {space.begin, space.begin};
@@ -53,14 +56,11 @@ class MinorCollection {
 
   // The slots are scattered, so they are fetched a batch ahead of their use.
   void copy_from_remembered_set() {
-    std::array<Address, 32> batch{};
+    std::array<Address, 128> batch{};
     size_t count = 0;
     const auto flush = [&] {
       outcome_.remembered_slots += count;
-      while (count != 0) {
-        prefetch(load(batch[--count]) + KT_HEADER_OFFSET);
-        push_if_young(batch[count]);
-      }
+      while (count != 0) push_if_young(batch[--count]);
       drain<false>();
     };
     heap_.remembered.drain([&](Address slot) {
@@ -85,56 +85,62 @@ class MinorCollection {
   [[gnu::noinline]] void drain() {
     const Shapes shapes = heap_.layouts.shapes();
     const PointsInto is_young = heap_.is_young;
-    const Range mature = heap_.memory.mature;
-    const Address eden_begin = heap_.eden.begin;
     Address old_end = heap_.old.end;
-    size_t aged_again = 0;
-    Address* top = work_.end();
+    WorkStack work(work_);
+    Delay delay;
 
     const auto place = [&](Address slot, Address object, size_t bytes) {
-      const bool has_survived = object < eden_begin;
-      aged_again += has_survived ? bytes : 0;
-      if (kAgeing && !has_survived && !mature.contains(slot) && bytes <= survivors_limit_ - survivors_.end) {
+      if (object < eden_begin_) {
+        outcome_.aged_again += bytes;
+      } else if (kAgeing && !mature_.contains(slot) && bytes <= survivors_limit_ - survivors_.end) {
         return std::exchange(survivors_.end, survivors_.end + bytes);
       }
       return std::exchange(old_end, old_end + bytes);
     };
 
-    while (top != work_.begin()) {
-      const Address slot = *--top;
-      const Address object = load(slot);
-      const Address header = header_of(object);
-      if (is_forwarded(header)) {
-        store(slot, header);
-        if (kAgeing && header >= mature.end && mature.contains(slot)) heap_.remembered.add(slot);
-        continue;
+    for (Address previous = 0;;) {
+      Address slot = 0;
+      if (work.empty()) {
+        if ((slot = delay.take()) == 0) break;
+      } else if (slot = work.pop(); load(slot) - previous + NEAR > 2 * NEAR) {
+        prefetch_object(load(slot));
+        if ((slot = delay.exchange(slot)) == 0) continue;
       }
-      const Shape& shape = shapes[header];
-      const size_t pointer_count = shape.pointer_count;
-      if (shape.kind != Kind::Normal || pointer_count > static_cast<size_t>(work_.capacity_end() - top)) [[unlikely]] {
-        work_.set_end(top);
-        copy_any(slot, object, shape, place(slot, object, shape.total_bytes(object)));
-        top = work_.end();
-        continue;
-      }
-      const size_t bytes = shape.size;
-      const size_t plain_bytes = shape.plain_bytes;
-      const Address copy = place(slot, object, bytes) + KT_NORMAL_PREFIX;
-      copy_small(copy - KT_NORMAL_PREFIX, object - KT_NORMAL_PREFIX, bytes);
-      set_header(object, copy);
-      store(slot, copy);
-      for (size_t offset = plain_bytes + kWord * pointer_count; offset != plain_bytes;) {
-        offset -= kWord;
-        const Address child = load(object + offset);
-        if (is_young(child)) {
-          prefetch(child + KT_HEADER_OFFSET);
-          *top++ = copy + offset;
+      Address object = load(slot);
+      for (;;) {
+        const Address header = header_of(object);
+        if (is_forwarded(header)) {
+          store(slot, header);
+          if (kAgeing && header >= mature_.end && mature_.contains(slot)) heap_.remembered.add(slot);
+          break;
+        }
+        previous = object;
+        PF;
+        const Shape& shape = shapes[header];
+        if (shape.kind != Kind::Normal || !work.has_room(shape.pointer_count)) [[unlikely]] {
+          const Address start = place(slot, object, shape.total_bytes(object));
+          work.with_buffer([&] { copy_any(slot, object, shape, start); });
+          break;
+        }
+        const size_t bytes = shape.size;
+        const size_t first = shape.plain_bytes;
+        size_t offset = first + kWord * shape.pointer_count;
+        const Address copy = place(slot, object, bytes) + KT_NORMAL_PREFIX;
+        copy_small(copy - KT_NORMAL_PREFIX, object - KT_NORMAL_PREFIX, bytes);
+        set_header(object, copy);
+        store(slot, copy);
+        if (offset == first) break;
+        while ((offset -= kWord) != first) work.push_if(is_young(load(object + offset)), copy + offset);
+        slot = copy + first;
+        object = load(object + first);
+        if (!is_young(object)) break;
+        if (object - previous + NEAR > 2 * NEAR) {
+          work.push_if(true, slot);
+          break;
         }
       }
     }
-    work_.clear();
     heap_.old.end = old_end;
-    outcome_.aged_again += aged_again;
   }
 
   [[gnu::noinline]] void copy_any(Address slot, Address object, const Shape& shape, Address start) {
@@ -182,6 +188,8 @@ class MinorCollection {
 
   Heap& heap_;
   Buffer<Address>& work_;
+  const Range mature_;
+  const Address eden_begin_;
   Address weaks_;  // chained: those copied, and the old ones whose targets were young
   Range survivors_;
   Address survivors_limit_;
