@@ -12,7 +12,6 @@
 
 #include "gc/mark.h"
 #include "gc/workers.h"
-#include "/tmp/gc/tune.h"
 
 namespace kiloton::gc {
 namespace {
@@ -27,7 +26,9 @@ struct Updater {
   void operator()(Address slot) const {
     if (moves(load(slot))) rewrite(slot);
   }
-  void rewrite(Address slot) const { store(slot, blocks.destination_of(load(slot) + KT_HEADER_OFFSET) - KT_HEADER_OFFSET); }
+  void rewrite(Address slot) const {
+    store(slot, blocks.destination_of(load(slot) + KT_HEADER_OFFSET) - KT_HEADER_OFFSET);
+  }
 };
 
 class Compaction {
@@ -126,7 +127,7 @@ class Compaction {
       };
       while (start < run.end) {
         const Address header = load(start);
-        prefetch(start + UPF);
+        prefetch(start + kReadAhead);
         if ((header & 1) != 0) [[likely]] {
           const Shape& shape = shapes[header];
           const Address object = start + KT_NORMAL_PREFIX;

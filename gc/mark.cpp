@@ -1,14 +1,16 @@
 // Marking. Each thread has a stack of objects that may still be unmarked, and one of slices of long sequences.
 //
-// A thread sets bits in its own lane and tests both. Two may then mark one object at the same moment, which is harmless.
-// A thread that runs dry waits at the pool; the other looks now and then whether it is waiting, and then gives away the
-// older half of its work. Marking is over when the pool is empty and no thread is busy.
+// Minor collections lay objects out depth first, so marking in that order mostly reads memory straight through, and it
+// sets the bits of each such run at once. An object that starts a run waits in a short queue while it is prefetched.
+//
+// A thread sets bits in its own lane and tests both. Two may then mark one object at the same moment, which is
+// harmless. A thread that runs dry waits at the pool; the other looks now and then whether it is waiting, and then
+// gives away the older half of its work. Marking is over when the pool is empty and no thread is busy.
 #include "gc/mark.h"
 
 #include <pthread.h>
 
 #include "gc/work_list.h"
-#include "/tmp/gc/tune.h"
 #include "gc/workers.h"
 
 namespace kiloton::gc {
@@ -180,7 +182,7 @@ class Marker {
         if (work.top() != object || load(end) != 0) break;
       }
       if (is_marked(blocks, end)) break;
-      prefetch(end + MPF);
+      prefetch(end + kReadAhead);
       work.pop();
       first_unfollowed = std::min(first_unfollowed, work.size());
     }
@@ -247,9 +249,8 @@ void mark_live_objects(Heap& heap, MarkTable& table, unsigned threads) {
   });
   if (threads > 1) heap.layouts.frames().prepare();
   std::atomic<unsigned> started = 0;
-  run_workers(std::min<unsigned>(threads, kLanes), [&] {
-    started++ == 0 ? Marker<0>(heap, table, pool).run() : Marker<1>(heap, table, pool).run();
-  });
+  run_workers(std::min<unsigned>(threads, kLanes),
+              [&] { started++ == 0 ? Marker<0>(heap, table, pool).run() : Marker<1>(heap, table, pool).run(); });
 
   // A weak that both threads marked is in both lists. The link word is free to tell.
   for (const Address object : table.weaks[1]) store(object + weak::kLink, 0);

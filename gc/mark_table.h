@@ -66,10 +66,13 @@ class MarkBlocks {
   Address biased_;
 };
 
+// How far ahead to prefetch when reading objects in address order.
+inline constexpr size_t kReadAhead = kKiB;
+
 // The unit in which compaction is divided. An object belongs to the chunk in which it starts.
 struct Chunk {
   static constexpr size_t kSpan = 64 * kKiB;
-  Address inherited_end;   // where a live object from an earlier chunk ends, if one reaches into this one
+  Address inherited_end;            // where a live object from an earlier chunk ends, if one reaches into this one
   Address highest_targets[kLanes];  // of the pointers in its objects
 
   [[nodiscard]] Address highest_target() const { return std::max(highest_targets[0], highest_targets[1]); }

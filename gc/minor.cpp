@@ -1,7 +1,8 @@
 // The minor collection: a depth-first copy, driven by a stack of slots that point to young objects.
 //
 // Depth first puts a child next to its parent, which the program and later marking both profit from. A copied object's
-// header is replaced by its new address, which is even where a header is odd.
+// header is replaced by its new address, which is even where a header is odd. An object far from the last one copied is
+// probably not in the cache, so its slot waits in a short queue while it is prefetched.
 //
 // An object is promoted if it has survived before, or if the slot that leads to it is old. So all that the remembered
 // set reaches is promoted at once, and only what the stack and the globals alone reach gets a second chance to die.
@@ -9,12 +10,24 @@
 #include "gc/minor.h"
 
 #include "gc/work_list.h"
-#include "/tmp/gc/tune.h"
 
 namespace kiloton::gc {
 namespace {
 
 constexpr bool is_forwarded(Address header) { return (header & 1) == 0; }
+
+constexpr bool are_near(Address a, Address b) {
+  constexpr size_t kReach = 4 * kKiB;
+  return a - b + kReach <= 2 * kReach;
+}
+
+// A structure was built either children first or parents first, so the copy runs through it in one direction or the
+// other.
+inline void prefetch_neighbours(Address object) {
+  constexpr size_t kDistance = 512;
+  prefetch(object - kDistance);
+  prefetch(object + kDistance);
+}
 
 // Most objects fit one block, which is two vector moves and no loop. It may copy past the end.
 inline void copy_small(Address to, Address from, size_t bytes) {
@@ -30,7 +43,11 @@ inline void copy_small(Address to, Address from, size_t bytes) {
 class MinorCollection {
  public:
   MinorCollection(Heap& heap, size_t survivor_bytes)
-      : heap_(heap), work_(heap.minor_work), mature_(heap.memory.mature), eden_begin_(heap.eden.begin), weaks_(std::exchange(heap.weaks_with_young_targets, 0)) {
+      : heap_(heap),
+        work_(heap.minor_work),
+        mature_(heap.memory.mature),
+        eden_begin_(heap.eden.begin),
+        weaks_(std::exchange(heap.weaks_with_young_targets, 0)) {
     const bool is_in_first = heap.survivors.begin == heap.memory.survivors[0].begin;
     const Range space = heap.memory.survivors[is_in_first ? 1 : 0];
     survivors_ = {space.begin, space.begin};
@@ -102,7 +119,7 @@ class MinorCollection {
       Address slot = 0;
       if (work.empty()) {
         if ((slot = delay.take()) == 0) break;
-      } else if (slot = work.pop(); load(slot) - previous + NEAR > 2 * NEAR) {
+      } else if (slot = work.pop(); !are_near(load(slot), previous)) {
         prefetch_object(load(slot));
         if ((slot = delay.exchange(slot)) == 0) continue;
       }
@@ -115,7 +132,7 @@ class MinorCollection {
           break;
         }
         previous = object;
-        PF;
+        prefetch_neighbours(object);
         const Shape& shape = shapes[header];
         if (shape.kind != Kind::Normal || !work.has_room(shape.pointer_count)) [[unlikely]] {
           const Address start = place(slot, object, shape.total_bytes(object));
@@ -134,7 +151,7 @@ class MinorCollection {
         slot = copy + first;
         object = load(object + first);
         if (!is_young(object)) break;
-        if (object - previous + NEAR > 2 * NEAR) {
+        if (!are_near(object, previous)) {
           work.push_if(true, slot);
           break;
         }

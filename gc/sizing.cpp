@@ -10,10 +10,12 @@ constexpr size_t kTinyEden = 4 * kKiB;
 constexpr size_t kLargestEden = 128 * kMiB;
 constexpr size_t kLeastHeadroom = 12 * kMiB;
 
-// Eden doubles when minor collections work on more than one byte in kGrowRatio that is allocated, and halves below one
-// in kShrinkRatio. Growth is judged over at most kShrinkWindow edens, and shrinking over exactly that many.
-constexpr size_t kGrowRatio = 32;
-constexpr size_t kShrinkRatio = 256;
+// Eden's size is judged by the bytes allocated for each byte that minor collections work on. It doubles when that falls
+// below this, and halves when it is several times more. A large eden slows the program itself, so must save more.
+constexpr size_t wanted_ratio(size_t eden) { return eden < 4 * kMiB ? 32 : 14; }
+constexpr size_t kShrinkMargin = 6;
+
+// Growth is judged after this many edens, and shrinking after that many.
 constexpr size_t kGrowWindow = 2;
 constexpr size_t kShrinkWindow = 16;
 
@@ -44,11 +46,11 @@ void Sizing::after_minor(const MinorOutcome& outcome) {
   // A block copy and a scan cost far less, byte for byte, than moving small objects.
   window_work_ += outcome.copied - outcome.plain + outcome.plain / 8 + outcome.root_bytes / 4;
   window_allocated_ += outcome.allocated;
-  if (window_allocated_ >= kGrowWindow * eden_ - eden_ / 2 && window_work_ > window_allocated_ / kGrowRatio) {
+  if (window_allocated_ >= kGrowWindow * eden_ - eden_ / 2 && window_work_ > window_allocated_ / wanted_ratio(eden_)) {
     eden_ = std::min(2 * eden_, largest_eden());
   } else if (window_allocated_ < kShrinkWindow * eden_) {
     return;
-  } else if (window_work_ < window_allocated_ / kShrinkRatio) {
+  } else if (kShrinkMargin * window_work_ < window_allocated_ / wanted_ratio(eden_ / 2)) {
     eden_ = std::max(round_down(eden_ / 2, kWord), smallest_eden_);
   }
   window_work_ = window_allocated_ = 0;
@@ -59,7 +61,7 @@ void Sizing::choose_ageing(const MinorOutcome& outcome) {
   constexpr unsigned kPause = 12;
   if (minors_without_ageing_ != 0) {
     --minors_without_ageing_;
-  } else if (outcome.aged > eden_ / kGrowRatio && outcome.aged_again > outcome.aged / 4 * 3) {
+  } else if (outcome.aged > eden_ / 32 && outcome.aged_again > outcome.aged / 4 * 3) {
     minors_without_ageing_ = kPause;
   }
 }

@@ -28,7 +28,9 @@ class WorkStack {
   [[nodiscard]] std::span<const Address> from(size_t index) const { return {buffer_.begin() + index, top_}; }
   Address pop() { return *--top_; }
 
-  [[nodiscard]] bool has_room(size_t count) const { return count <= static_cast<size_t>(buffer_.capacity_end() - top_); }
+  [[nodiscard]] bool has_room(size_t count) const {
+    return count <= static_cast<size_t>(buffer_.capacity_end() - top_);
+  }
 
   // Needs room either way. Whether a field holds a pointer is hard to predict, so this has no branch.
   void push_if(bool condition, Address item) {
