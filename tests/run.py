@@ -29,6 +29,7 @@ class Plan:
 EVERY_SUITE = (
     "scripts",
     "unit",
+    "fuzz",
     "heap",
     "machine_ir",
     "driver",
