@@ -34,6 +34,7 @@ EVERY_SUITE = (
     "machine_ir",
     "driver",
     "install",
+    "library",
     "programs",
     "regression",
     "tools",

@@ -29,6 +29,18 @@ std::string_view renamed(std::span<const Renaming> table, std::string_view name)
   return found == table.end() ? name : found->second;
 }
 
+bool is_from_basis(std::string_view name) {
+  constexpr std::string_view kPrefixes[] = {"Date_",      "GC_",        "IEEEReal_",  "MLton_", "Net_",
+                                            "NetHostDB_", "NetProtDB_", "NetServDB_", "OS_IO_", "Posix_",
+                                            "Real32_",    "Real64_",    "Socket_",    "Stdio_", "Time_"};
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+bool has_exports(const machine::Program& program) {
+  return std::ranges::any_of(
+      program.symbols, [](const machine::Symbol& symbol) { return symbol.name == "GC_setCallFromCHandlerThread"; });
+}
+
 Linkage lift_scope(machine::Symbol::Scope scope) {
   if (scope == machine::Symbol::Scope::Private) return Linkage::Hidden;
   return scope == machine::Symbol::Scope::Public ? Linkage::Public : Linkage::External;
@@ -105,6 +117,8 @@ class ImportLifter {
     if (function.has(Flag::kMayCollect)) return CKind::Suspending;
     if (function.bytes_needed != kNone) return CKind::Allocating;
     if (function.has(Flag::kReadsStackTop) || function.has(Flag::kModifiesFrontier)) return CKind::Suspending;
+    // MLton often gets away with a callback from an import that is not `reentrant`, and its own tests count on that.
+    if (has_exports_ && !function.has(Flag::kPure) && !is_from_basis(name)) return CKind::Suspending;
     // To MLton, a pure function may still read what its arguments point to.
     const bool sees_memory = std::any_of(function.args.begin(), function.args.end(), [&](machine::TypeId type) {
       return type == machine::kCPointer || program_.is_objptr(type);
@@ -135,6 +149,7 @@ class ImportLifter {
   Context& context_;
   const machine::Program& program_;
   Module& module_;
+  const bool has_exports_ = has_exports(program_);
 };
 
 }  // namespace
