@@ -1,0 +1,89 @@
+"""Machine IR in the shapes that compilers choke on. Each function gives a program of some size, and what it prints."""
+
+from collections.abc import Callable
+
+MASK = (1 << 64) - 1
+Shape = Callable[[int], tuple[str, int]]
+
+
+def program(body: str, declarations: str = "") -> str:
+    """`body` starts with x = 1, which the compiler cannot know, and leaves its result in x."""
+    head = "import printf(String, w64)\nimport getpagesize() -> w32\nimport llabs(w64) -> w64\n"
+    start = "page = ccall getpagesize()\nis_some = WordU32_lt(0, page)\nx = WordU32_extdToWord64(is_some)\n"
+    return f'{head}{declarations}\nfunc main() {{\n{start}{body}\nccall printf("%lu\\0", x)\nreturn\n}}\n'
+
+
+def blocks(count: int) -> tuple[str, int]:
+    """Tests, allocations and calls in one function."""
+    body = []
+    x = 1
+    for i in range(count // 4):
+        body.append(f"low = Word64_andb(x, {1 + i % 7})\nswitch low {{0 -> even{i}, else -> odd{i}}}\n")
+        body.append(f"even{i}:\nbox = new Box(x)\nx = call open(box, {i % 3})\ngoto join{i}\n")
+        body.append(f"odd{i}:\nx = WordU64_mul(x, 3)\njoin{i}:\nx = Word64_add(x, {i})\n")
+        x = ((x * 3 if x & (1 + i % 7) else x + i % 3) + i) & MASK
+    callee = "object Box(w64)\nfunc open(box: Box, n: w64) -> w64 {\nswitch n {0 -> done, else -> more}\n"
+    callee += "done:\nreturn box.0\nmore:\nn = Word64_sub(n, 1)\nx = call open(box, n)\nx = Word64_add(x, 1)\nreturn x\n}"
+    return program("".join(body), callee), x
+
+
+def statements(count: int) -> tuple[str, int]:
+    """One block."""
+    x = 1
+    for i in range(count // 2):
+        x = (x * 3 & MASK) ^ i
+    return program("".join(f"x = WordU64_mul(x, 3)\nx = Word64_xorb(x, {i})\n" for i in range(count // 2))), x
+
+
+def switch(count: int) -> tuple[str, int]:
+    """An interpreter's loop, which visits each case once."""
+    cases = ", ".join(f"{i + 1} -> case{i}" for i in range(count))
+    arms = "".join(f"case{i}:\nx = WordU64_mul(x, {2 * i + 3})\ngoto next\n" for i in range(count))
+    x = 1
+    for i in range(count):
+        x = x * (2 * i + 3) & MASK
+    return program(f"i = x\ntop:\nswitch i {{{cases}, else -> done}}\n{arms}next:\ni = Word64_add(i, 1)\ngoto top\ndone:"), x
+
+
+def live_values(count: int) -> tuple[str, int]:
+    """Each outlives the calls that give all the later ones."""
+    body = "".join(f"x = Word64_add(x, 1)\nv{i} = ccall llabs(x)\n" for i in range(count))
+    body += "".join(f"x = Word64_add(x, v{i})\n" for i in range(count))
+    return program(body), 1 + count + sum(range(2, count + 2))
+
+
+def loop_nest(depth: int) -> tuple[str, int]:
+    """Each loop has a counter of its own, and runs once."""
+    body = "once = x\n" + "".join(f"i{i}: w64 = 0\ntop{i}:\nx = Word64_add(x, 1)\n" for i in range(depth))
+    for i in reversed(range(depth)):
+        body += f"i{i} = Word64_add(i{i}, 1)\nagain = WordS64_lt(i{i}, once)\nif again then top{i} else end{i}\nend{i}:\n"
+    return program(body), 1 + depth
+
+
+def statics(count: int) -> tuple[str, int]:
+    """One list."""
+    cells = "".join(f"static s{i} = Cons({i}, {f'@s{i - 1}' if i else 1})\n" for i in range(count))
+    body = f"list = @s{count - 1}\ntop:\nswitch list as w64 {{1 -> done, else -> cell}}\n"
+    body += "cell:\nx = Word64_add(x, list.0)\nlist = list.1\ngoto top\ndone:"
+    return program(body, f"object Cons(w64, Cons)\n{cells}"), 1 + sum(range(count))
+
+
+def functions(count: int) -> tuple[str, int]:
+    """A chain of calls, in which each function is called from two places."""
+    chain = "".join(
+        f"func f{i}(x: w64) -> w64 {{\nswitch x {{0 -> never, else -> usual}}\nnever:\ntail f{i + 1}({i})\n"
+        f"usual:\nx = call f{i + 1}(x)\nx = Word64_add(x, {i})\nreturn x\n}}\n"
+        for i in range(count)
+    )
+    return program("x = call f0(x)", f"{chain}func f{count}(x: w64) -> w64 {{\nreturn x\n}}"), 1 + sum(range(count))
+
+
+SHAPES: dict[str, tuple[Shape, int]] = {
+    "blocks": (blocks, 100_000),
+    "statements": (statements, 200_000),
+    "switch": (switch, 10_000),
+    "live-values": (live_values, 5_000),
+    "loop-nest": (loop_nest, 1_000),
+    "statics": (statics, 1_000_000),
+    "functions": (functions, 50_000),
+}
