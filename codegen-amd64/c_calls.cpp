@@ -16,6 +16,20 @@ std::string frontier(Unit& unit) { return unit.state_field(offsetof(KtState, fro
 std::string stack_top(Unit& unit) { return unit.state_field(offsetof(KtState, stack_top)); }
 std::string c_stack(Unit& unit) { return unit.state_field(offsetof(KtState, c_stack)); }
 
+// Where control passes from one thread to another, a return does not go back to the last call. Such calls and returns
+// are made of jumps, which the processor predicts by their history, and which keep its return predictor in step.
+constexpr std::string_view kReturnByJump =
+    "\tpopq %rax\n\t.cfi_adjust_cfa_offset -8\n\t.cfi_register %rip, %rax\n\tjmp *%rax\n";
+
+void write_call_by_jump(std::string& text, std::string_view label) {
+  text += "\tleaq 1f(%rip), %rax\n\tpushq %rax\n\t.cfi_adjust_cfa_offset 8\n";
+  put(text, "\tjmp {}\n\t.cfi_adjust_cfa_offset -8\n1:\n", label);
+}
+
+bool switches_threads(const Unit& unit, const ssa::CFunction& callee) {
+  return callee.symbol != ssa::kNone && unit.program.module.symbols[callee.symbol].name == "GC_switchToThread";
+}
+
 /// The stack must be 16-aligned.
 void write_aligned_call(std::string& text, Unit& unit, const ssa::CFunction& callee) {
   native::Places places(kTarget.c.arguments);
@@ -41,8 +55,10 @@ std::string suspending_stub(Unit& unit, InstructionWriter& writer, const ssa::Fu
   }
   put(body, "\tmovq %r15, {}\n\tmovq %rsp, {}\n", frontier(unit), stack_top(unit));
   put(body, "\tmovq %rsp, %rbx\n\t.cfi_def_cfa_register %rbx\n\tmovq {}, %rsp\n", c_stack(unit));
-  write_aligned_call(body, unit, unit.program.module.c_functions[call.aux]);
-  put(body, "\tmovq {}, %r15\n\tmovq {}, %rsp\n\t.cfi_def_cfa_register %rsp\n\tret\n", frontier(unit), stack_top(unit));
+  const ssa::CFunction& callee = unit.program.module.c_functions[call.aux];
+  write_aligned_call(body, unit, callee);
+  put(body, "\tmovq {}, %r15\n\tmovq {}, %rsp\n\t.cfi_def_cfa_register %rsp\n", frontier(unit), stack_top(unit));
+  body += switches_threads(unit, callee) ? kReturnByJump : "\tret\n";
   return unit.stub(body);
 }
 
@@ -51,7 +67,7 @@ void write_run(Unit& unit) {
   unit.begin_function(kRunLabel);
   for (const std::string_view name : kCalleeSaved) put(text, "\tpushq %{}\n\t.cfi_adjust_cfa_offset 8\n", name);
   put(text, "\tpushq {0}\n\t.cfi_undefined %rip\n\tmovq %rsp, {0}\n", c_stack(unit));
-  put(text, "\tmovq {}, %r15\n\tmovq {}, %rsp\n\tclc\n\tret\n", frontier(unit), stack_top(unit));
+  put(text, "\tmovq {}, %r15\n\tmovq {}, %rsp\n\tclc\n{}", frontier(unit), stack_top(unit), kReturnByJump);
   unit.end_function(kRunLabel);
 
   unit.begin_function(kReturnToCLabel);
@@ -89,7 +105,8 @@ void write_stack_barrier(Unit& unit) {
 void write_c_call(Unit& unit, InstructionWriter& writer, const ssa::Function& function, const ssa::Inst& call) {
   const ssa::CFunction& callee = unit.program.module.c_functions[call.aux];
   std::string& text = unit.text;
-  if (callee.kind == CKind::ReturnToC) return put(text, "\tcall {}\n", kReturnToCLabel);
+  if (callee.kind == CKind::ReturnToC) return write_call_by_jump(text, kReturnToCLabel);
+  if (switches_threads(unit, callee)) return write_call_by_jump(text, suspending_stub(unit, writer, function, call));
   if (callee.kind == CKind::Suspending) return put(text, "\tcall {}\n", suspending_stub(unit, writer, function, call));
   if (callee.kind == CKind::Allocating) put(text, "\tmovq %r15, {}\n", frontier(unit));
   text += "\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n\tandq $-16, %rsp\n";

@@ -4,7 +4,7 @@ namespace kiloton::gc {
 namespace {
 
 // The newest segment is the smallest, since it is the one that comes back and is saved again at every switch.
-constexpr size_t kSmallestSegment = 256;
+constexpr size_t kSmallestSegment = kShortRun;
 constexpr size_t kLargestSegment = 4 * kKiB;
 
 // Any two neighbouring segments together exceed the smaller one's limit.
@@ -30,8 +30,7 @@ Address write_segments(Heap& heap, Address start) {
   Range frames = heap.stack.frames();
   for (size_t limit = kSmallestSegment;; limit = std::min(2 * limit, kLargestSegment)) {
     const size_t bytes = end_of_segment(frames, limit, reader) - frames.begin;
-    const Address object = initialize_sequence(start, header_for(KT_TYPE_STACK), segment::kFrames + bytes);
-    move_bytes(object + segment::kFrames, frames.begin, bytes);
+    const Address object = write_segment(start, {frames.begin, frames.begin + bytes});
     frames.begin += bytes;
     start += segment::kOverhead + bytes;
     const bool is_last = frames.size() == 0;
@@ -42,7 +41,7 @@ Address write_segments(Heap& heap, Address start) {
 
 }  // namespace
 
-Address save_frames(Heap& heap, size_t extra_bytes) {
+Address save_any_frames(Heap& heap, size_t extra_bytes) {
   const size_t bytes = most_bytes_for(heap.stack.frames().size());
   // A deep stack goes straight to the old space, once nothing that it points to is young.
   const bool is_deep = bytes > heap.sizing.eden() / 2;

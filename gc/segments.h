@@ -9,9 +9,28 @@
 
 namespace kiloton::gc {
 
+// Leaves the link to the older segment unset.
+inline Address write_segment(Address start, Range run) {
+  const Address object = initialize_sequence(start, header_for(KT_TYPE_STACK), segment::kFrames + run.size());
+  copy_frames(object + segment::kFrames, run);
+  return object;
+}
+
+// The slow path of save_frames.
+Address save_any_frames(Heap& heap, size_t extra_bytes);
+
 // Moves all frames to the heap and returns the newest segment. May collect first. The stack is then stale until
 // load_segment is called. Afterwards `extra_bytes` of young space are still free.
-Address save_frames(Heap& heap, size_t extra_bytes);
+inline Address save_frames(Heap& heap, size_t extra_bytes) {
+  const Range run = heap.stack.frames();
+  const size_t bytes = segment::kOverhead + run.size();
+  if (run.size() > kShortRun || heap.stack.has_watermarks() || free_young_bytes() < bytes + extra_bytes) {
+    return save_any_frames(heap, extra_bytes);
+  }
+  const Address newest = write_segment(take_young_bytes(bytes), run);
+  store(newest + segment::kOlder, heap.roots[kOlderFrames]);
+  return newest;
+}
 
 // Makes `newest` the running continuation. Never collects.
 inline void load_segment(Heap& heap, Address newest) {

@@ -13,6 +13,20 @@
 
 namespace kiloton::gc {
 
+// A run of frames up to this size is what a thread switch usually moves.
+inline constexpr size_t kShortRun = 256;
+
+// A short run goes in blocks, of which the last may overlap the one before. That beats a call of memmove.
+inline void copy_frames(Address to, Range run) {
+  constexpr size_t kBlock = 4 * kWord;
+  if (run.size() < kBlock || run.size() > kShortRun) return move_bytes(to, run.begin, run.size());
+  const auto copy_block = [&](size_t offset) {
+    std::memcpy(pointer_to(to + offset), pointer_to(run.begin + offset), kBlock);
+  };
+  for (size_t offset = 0; offset < run.size() - kBlock; offset += kBlock) copy_block(offset);
+  copy_block(run.size() - kBlock);
+}
+
 class Stack {
  public:
   Stack(Range memory, FrameTable& table);
@@ -24,7 +38,7 @@ class Stack {
   void assign(Range run) const {
     kt_state.stack_top = pointer_to(bottom_ - run.size());
     kt_state.stack_changed = 1;
-    move_bytes(top(), run.begin, run.size());
+    copy_frames(bottom_ - run.size(), run);
   }
 
   [[nodiscard]] bool has_watermarks() const { return !watermarks_.empty(); }

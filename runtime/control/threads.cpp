@@ -46,7 +46,7 @@ void begin_signal_handler(Address interrupted) {
 }
 
 // Pauses the current thread and resumes `target`, or the signal handler in its place if one is due.
-void switch_threads(Address target, size_t bytes_needed) {
+[[gnu::flatten]] void switch_threads(Address target, size_t bytes_needed) {
   if (control.hooks.leaving_thread != nullptr) control.hooks.leaving_thread();
   {
     const Rooted rooted(target);
