@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.programs import TIMES_PRINTED, Program, data_folders
+from bench.programs import TIMES_PRINTED, Program, data_files
 from scripts import cache
 from scripts.commands import Failure, run
 
@@ -45,8 +45,9 @@ def run_program(program: Program, executable: Path) -> tuple[Cost, dict[str, str
     """Runs it in a fresh folder. Its result is a digest of what it printed, and one of each file there afterwards."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for data in data_folders():
-            shutil.copytree(data, folder / "DATA", dirs_exist_ok=True)
+        (folder / "DATA").mkdir()
+        for file in data_files():
+            shutil.copy(file, folder / "DATA")
         cost, printed = timed([executable], folder)
         text = printed.decode("latin-1").replace(name, ".")
         if program.name in TIMES_PRINTED:

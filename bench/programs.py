@@ -49,9 +49,10 @@ def suite_folder() -> Path:
     return mlton.fetch().source / "benchmark/tests"
 
 
-def data_folders() -> list[Path]:
-    """A program finds the files of all these in DATA."""
-    return [suite_folder() / "DATA", CHECKOUT / "bench/data"]
+def data_files() -> list[Path]:
+    """A program finds these in DATA."""
+    names = ["hamlet-input.sml", "ml.grm", "ml.lex", "ndotprod.s", "ray"]
+    return [*(suite_folder() / "DATA" / name for name in names), CHECKOUT / "bench/data/chess.gml"]
 
 
 def from_suite(name: str, count: int) -> Program:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <filesystem>
 #include <span>
@@ -256,6 +257,9 @@ std::size_t apply_flag(Options& options, std::span<const std::string> rest) {
   // Every flag of MLton's takes one value, but for these, which take a target first.
   const std::size_t count = name.starts_with("-target-") ? 2 : 1;
   if (flag == std::end(kFlags)) {
+    if (name.starts_with("--") || (rest.size() > 1 && std::ranges::count(kFlags, rest[1], &Flag::name) != 0)) {
+      throw Error(fmt::format("unknown flag {}, or one without its value; see kiloton -help", name));
+    }
     const std::size_t taken = std::min(1 + count, rest.size());
     options.unrecognised_flags.push_back(name);
     append(options.mlton_flags, rest.first(taken));
@@ -281,7 +285,9 @@ CommandLine parse_command_line(const Words& arguments) {
   while (word != arguments.end()) {
     if (*word == "-help" || *word == "--help" || *word == "-h") return {CommandLine::Request::Help, {}};
     if (*word == "-version" || *word == "--version") return {CommandLine::Request::Version, {}};
-    if (word->starts_with('-')) {
+    if (word->starts_with("-j") && word->size() > 2 && std::isdigit(static_cast<unsigned char>((*word)[2]))) {
+      apply_flag(line.options, Words{"-j", word++->substr(2)});
+    } else if (word->starts_with('-')) {
       word += apply_flag(line.options, {word, arguments.end()});
     } else {
       add_input(line.options, *word++);

@@ -27,7 +27,7 @@ def result_with_mlton(program: programs.Program) -> dict[str, str]:
     def fill(folder: Path) -> None:
         (folder / "result.json").write_text(json.dumps(run_program(program, executable)[1]))
 
-    key = cache.digest(executable, *sorted(file for data in programs.data_folders() for file in data.iterdir()))
+    key = cache.digest(executable, *programs.data_files())
     return json.loads((cache.entry("results", key, fill) / "result.json").read_text())
 
 

@@ -37,6 +37,12 @@ TEST(CommandLine, SplitsToolOptionsUnlessQuoted) {
   EXPECT_EQ(options.link_options[2].only_for, "amd64");
 }
 
+TEST(CommandLine, TakesJobsAsMakeDoes) { EXPECT_EQ(parse("-j37 a.sml").jobs, 37u); }
+
+TEST(CommandLine, AnUnknownFlagDoesNotSwallowAKnownOne) {
+  EXPECT_THAT([] { parse("-O2 -output a a.sml"); }, ThrowsMessage<Error>(HasSubstr("unknown flag -O2")));
+}
+
 TEST(CommandLine, AValueIsNeverTakenForAFlag) {
   EXPECT_EQ(parse_command_line({"-cc-opt", "-help"}).request, CommandLine::Request::Build);
   EXPECT_EQ(parse_command_line({"a.sml", "--help"}).request, CommandLine::Request::Help);
