@@ -130,6 +130,13 @@ TEST(RealFromText, OverflowsByTheRoundingMode) {
   EXPECT_EQ(Real64_strtor("0.E5", Rounding::Nearest), 0);
 }
 
+TEST(Rounding, SeesTheModeThatCCodeSets) {
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    std::fesetround(mode);
+    EXPECT_EQ(IEEEReal_getRoundingMode(), mode);
+  }
+}
+
 TEST(Rounding, ConversionsNeitherUseNorChangeTheCurrentMode) {
   const RoundingScope scope(Rounding::Up);
   EXPECT_EQ(Real64_strtor("0.3E0", Rounding::Nearest), 0.3);
