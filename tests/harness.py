@@ -35,7 +35,6 @@ class Setting:
     runtime_words: tuple[str, ...] = ()  # For every program.
     time_limit: float = TIME_LIMIT
     dump_flags: tuple[str, ...] = ()  # For MLton too.
-    emulator: tuple[str, ...] = ()  # Goes before the command of every program.
 
     @property
     def kiloton(self) -> Path:
@@ -47,7 +46,7 @@ class Setting:
         return succeed([self.kiloton, *options, *arguments], cwd)
 
     def run(self, command, cwd: Path, **options) -> "Outcome":
-        return execute([*self.emulator, *command], cwd, time_limit=self.time_limit, **options)
+        return execute(command, cwd, time_limit=self.time_limit, **options)
 
 
 @dataclass(frozen=True)

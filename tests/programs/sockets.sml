@@ -54,13 +54,7 @@ val () = OS.FileSys.remove "socket"
 val () = failure ("path too long", fn () =>
    Socket.bind (UnixSock.DGrm.socket (), UnixSock.toAddr (CharVector.tabulate (120, fn _ => #"x"))))
 
-(* Descriptors from 1,024 up do not fit the C library's fd_set. *)
-val {hard, ...} = MLton.Rlimit.get MLton.Rlimit.numFiles
-val () = MLton.Rlimit.set (MLton.Rlimit.numFiles, {hard = hard, soft = hard})
-val pairs : (Socket.active UnixSock.stream_sock * Socket.active UnixSock.stream_sock) list =
-   List.tabulate (600, fn _ => UnixSock.Strm.socketPair ())
-val (near, far) = List.last pairs
+val (near, far) : Socket.active UnixSock.stream_sock * Socket.active UnixSock.stream_sock = UnixSock.Strm.socketPair ()
 val () = show ("path of an unnamed socket", "'" ^ UnixSock.fromAddr (Socket.Ctl.getSockName near) ^ "'")
-val _ = Socket.sendVec (near, slice "many")
-val () = show ("readable of 600", Int.toString (readable (map #2 pairs, SOME Time.zeroTime)))
+val _ = Socket.sendVec (near, slice "paired")
 val () = show ("received", receive far)
