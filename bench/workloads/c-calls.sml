@@ -3,9 +3,9 @@ structure Main =
 struct
    val toUpper = _import "toupper": Int32.int -> Int32.int;
    val larger = _import "fmax": real * real -> real;
-   val compare = _import "memcmp": string * string * Word64.word -> Int32.int;
+   val compare = _import "wmemcmp": WideString.string * WideString.string * Word64.word -> Int32.int;
 
-   val words = Vector.fromList ["alpha", "gamma", "delta", "omega"]
+   val words : WideString.string vector = Vector.fromList ["alpha", "gamma", "delta", "omega"]
 
    fun round () =
       let
