@@ -54,7 +54,7 @@ void run_minor(Heap& heap, size_t survivor_bytes) {
 }
 
 unsigned threads_for_major(const Heap& heap) {
-  constexpr size_t kBytesPerThread = 32 * kMiB;
+  constexpr size_t kBytesPerThread = 8 * kMiB;
   constexpr size_t kMostThreads = 8;
   if (heap.options.threads != 0) return heap.options.threads;
   const size_t worthwhile = std::min(heap.old.size() / kBytesPerThread, kMostThreads);

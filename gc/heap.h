@@ -91,7 +91,7 @@ struct Heap {
   Range survivors;  // the part in use, as for `old`
   Range old;
   std::array<Address, kRootCount> roots;
-  Address weaks_with_young_targets = 0;  // old ones, chained
+  Buffer<Address> weaks_with_young_targets;  // old ones
   Buffer<Address> minor_work;
 
   // What the pages that may be resident reach up to.

@@ -8,8 +8,6 @@
 // chunk of it that points to nothing beyond the prefix is not even read.
 #include "gc/major.h"
 
-#include <sched.h>
-
 #include "gc/mark.h"
 #include "gc/workers.h"
 
@@ -48,7 +46,9 @@ class Compaction {
       heap_.for_each_root_slot(update);
       for (const Address object : table_.weaks[0]) update(object + weak::kTarget);
       list_large_slices();
+      is_updated_.assign(table_.chunks.size(), false);
       run_workers(plan_.threads, [this] { work(); });
+      move_updated_chunks();
     }
     if (plan_.gap != 0) move_bytes(base + plan_.gap, base, new_end_ - base);
     heap_.old = {base + plan_.gap, new_end_ + plan_.gap};
@@ -61,6 +61,8 @@ class Compaction {
     const Address begin = table_.covered.begin + chunk * Chunk::kSpan;
     return {begin, std::min(begin + Chunk::kSpan, table_.covered.end)};
   }
+
+  [[nodiscard]] bool is_in_prefix(size_t chunk) const { return span_of(chunk).end <= prefix_end_; }
 
   void find_prefix() {
     for (size_t chunk = 0; chunk < table_.chunks.size(); ++chunk) {
@@ -100,27 +102,34 @@ class Compaction {
       for_each_element_slot(large_slices_[index].elements, *large_slices_[index].shape, updater());
     }
     for (size_t chunk = next_chunk_++; chunk < table_.chunks.size(); chunk = next_chunk_++) {
-      const Range span = span_of(chunk);
-      const bool is_in_prefix = span.end <= prefix_end_;
-      if (!is_in_prefix || table_.chunks[chunk].highest_target() > prefix_end_) update_chunk(chunk);
-      // An earlier chunk may still be updating an object that reaches into this one, or occupy its destination.
-      while (chunks_done_.load(std::memory_order_acquire) != chunk) sched_yield();
-      if (!is_in_prefix) move_runs(span);
-      chunks_done_.store(chunk + 1, std::memory_order_release);
+      if (!is_in_prefix(chunk) || table_.chunks[chunk].highest_target() > prefix_end_) update_chunk(chunk);
+      std::atomic_ref(is_updated_[chunk]).store(true, std::memory_order_release);
+      move_updated_chunks();
     }
+  }
+
+  // Chunks move in order, since an earlier one may occupy a later one's destination, or own an object that reaches into
+  // it. One thread at a time moves all that are ready, and the others do not wait for it.
+  void move_updated_chunks() {
+    if (is_moving_.exchange(true, std::memory_order_acquire)) return;
+    for (; moved_ < is_updated_.size() && std::atomic_ref(is_updated_[moved_]).load(std::memory_order_acquire);
+         ++moved_) {
+      if (!is_in_prefix(moved_)) move_runs(span_of(moved_));
+    }
+    is_moving_.store(false, std::memory_order_release);
   }
 
   [[gnu::noinline]] void update_chunk(size_t chunk) const {
     const Range span = span_of(chunk);
     const Shapes shapes = heap_.layouts.shapes();
     const Updater update = updater();
-    const bool is_in_prefix = span.end <= prefix_end_;
+    const bool stays = is_in_prefix(chunk);
     Address start = std::max(span.begin, table_.chunks[chunk].inherited_end);
     while ((start = update.blocks.find<true>(start, span.end)) < span.end) {
       const Range run = {start, update.blocks.find<false>(start, span.end)};
       // Most pointers stay within their run, and all of that moves by one distance.
       const PointsInto is_in_run(run);
-      const size_t distance = is_in_prefix ? 0 : start - update.blocks.destination_of(start);
+      const size_t distance = stays ? 0 : start - update.blocks.destination_of(start);
       const auto update_in_run = [&](Address slot) {
         const Address object = load(slot);
         is_in_run(object) ? store(slot, object - distance) : update(slot);
@@ -164,7 +173,9 @@ class Compaction {
   Buffer<Slice> large_slices_;
   std::atomic<size_t> next_slice_ = 0;
   std::atomic<size_t> next_chunk_ = 0;
-  std::atomic<size_t> chunks_done_ = 0;
+  Buffer<bool> is_updated_;
+  std::atomic<bool> is_moving_ = false;
+  size_t moved_ = 0;
 };
 
 // Returns how many weaks keep their targets.
@@ -172,7 +183,8 @@ size_t clear_dead_weaks(const Heap& heap, const MarkTable& table) {
   const PointsInto is_old(table.covered);
   const PointsInto is_large(heap.large.extent());
   size_t alive = table.weaks[0].size();
-  for (const Address object : table.weaks[0]) {
+  for (size_t index = 0; index < table.weaks[0].size(); ++index) {
+    const Address object = weak::prefetched(table.weaks[0], index);
     const Address target = load(object + weak::kTarget);
     if ((is_old(target) && !table.blocks.is_live(target + KT_HEADER_OFFSET)) ||
         (is_large(target) && !LargeSpace::is_marked(target))) {

@@ -252,11 +252,11 @@ void mark_live_objects(Heap& heap, MarkTable& table, unsigned threads) {
   run_workers(std::min<unsigned>(threads, kLanes),
               [&] { started++ == 0 ? Marker<0>(heap, table, pool).run() : Marker<1>(heap, table, pool).run(); });
 
-  // A weak that both threads marked is in both lists. The link word is free to tell.
-  for (const Address object : table.weaks[1]) store(object + weak::kLink, 0);
-  for (const Address object : table.weaks[0]) store(object + weak::kLink, 1);
+  // A weak that both threads marked is in both lists.
+  for (const Address object : table.weaks[1]) store(object + weak::kScratch, 0);
+  for (const Address object : table.weaks[0]) store(object + weak::kScratch, 1);
   for (const Address object : table.weaks[1]) {
-    if (load(object + weak::kLink) == 0) table.weaks[0].push(object);
+    if (load(object + weak::kScratch) == 0) table.weaks[0].push(object);
   }
 }
 

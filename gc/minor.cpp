@@ -47,7 +47,7 @@ class MinorCollection {
         work_(heap.minor_work),
         mature_(heap.memory.mature),
         eden_begin_(heap.eden.begin),
-        weaks_(std::exchange(heap.weaks_with_young_targets, 0)) {
+        weaks_(heap.weaks_with_young_targets) {
     const bool is_in_first = heap.survivors.begin == heap.memory.survivors[0].begin;
     const Range space = heap.memory.survivors[is_in_first ? 1 : 0];
     survivors_ = {space.begin, space.begin};
@@ -172,7 +172,7 @@ class MinorCollection {
     set_header(object, copy);
     store(slot, copy);
     if (shape.kind == Kind::Weak) {
-      store(copy + weak::kLink, std::exchange(weaks_, copy));
+      weaks_.push(copy);
     } else if (shape.kind == Kind::Sequence && shape.pointer_count == 0) {
       outcome_.plain += minus_or_zero(extent.size(), kLongestInlineCopy);
     } else {
@@ -183,8 +183,9 @@ class MinorCollection {
   }
 
   void update_weaks(Address first_promoted) {
-    for (Address next = weaks_; next != 0;) {
-      const Address object = std::exchange(next, load(next + weak::kLink));
+    size_t still_watched = 0;
+    for (size_t index = 0; index < weaks_.size(); ++index) {
+      const Address object = weak::prefetched(weaks_, index);
       const bool is_old = !heap_.is_young(object);
       const Address target = load(object + weak::kTarget);
       if (heap_.is_young(target)) {
@@ -195,19 +196,18 @@ class MinorCollection {
           continue;
         }
         store(object + weak::kTarget, copy);
-        if (is_old && heap_.is_young(copy)) {
-          store(object + weak::kLink, std::exchange(heap_.weaks_with_young_targets, object));
-        }
+        if (is_old && heap_.is_young(copy)) weaks_[still_watched++] = object;
       }
       if (is_old && object > first_promoted) ++outcome_.weaks_promoted;
     }
+    weaks_.truncate(still_watched);
   }
 
   Heap& heap_;
   Buffer<Address>& work_;
   const Range mature_;
   const Address eden_begin_;
-  Address weaks_;  // chained: those copied, and the old ones whose targets were young
+  Buffer<Address>& weaks_;  // those copied, and the old ones whose targets were young
   Range survivors_;
   Address survivors_limit_;
   MinorOutcome outcome_;

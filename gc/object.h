@@ -40,15 +40,25 @@ inline constexpr size_t kFrames = 8;
 inline constexpr size_t kSize = KT_NORMAL_PREFIX + 16;
 }  // namespace thread
 
-// A weak is a normal object in which a trace sees no pointer. Collections chain weaks through the link.
+// A weak is a normal object in which a trace sees no pointer.
 namespace weak {
-inline constexpr size_t kLink = 0;
+inline constexpr size_t kScratch = 0;
 inline constexpr size_t kTarget = 8;
 inline constexpr size_t kSize = KT_NORMAL_PREFIX + 16;
 
 inline void clear(Address weak) {
   set_header(weak, header_for(KT_TYPE_DEAD_WEAK));
   store(weak + kTarget, kNothing);
+}
+
+// For a loop over weaks: gives one, and prefetches later ones and their targets.
+inline Address prefetched(const Buffer<Address>& weaks, size_t index) {
+  constexpr size_t kAhead = 8;
+  if (index + 2 * kAhead < weaks.size()) {
+    prefetch(weaks[index + 2 * kAhead] + kTarget);
+    prefetch(load(weaks[index + kAhead] + kTarget) + KT_HEADER_OFFSET);
+  }
+  return weaks[index];
 }
 }  // namespace weak
 

@@ -38,7 +38,7 @@ Sizing::Sizing(const Options& options, size_t capacity, size_t physical)
 size_t Sizing::largest_young_sequence() const { return std::min(eden_ / 4, kMiB); }
 
 size_t Sizing::largest_eden() const {
-  return std::clamp(round_down(16 * kMiB + live_ / 8, kMiB), smallest_eden_, eden_limit_);
+  return std::clamp(round_down(16 * kMiB + recent_live_ / 8, kMiB), smallest_eden_, eden_limit_);
 }
 
 void Sizing::after_minor(const MinorOutcome& outcome) {
@@ -67,8 +67,9 @@ void Sizing::choose_ageing(const MinorOutcome& outcome) {
 }
 
 void Sizing::after_major(size_t mature) {
-  live_ = mature;
-  const size_t generous = std::max(mature + mature / 2, kLeastHeadroom);
+  // A program that needed more a while ago probably will again, and those pages are already paid for.
+  recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
+  const size_t generous = recent_live_ * 5 / 2 + kLeastHeadroom - mature;
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
   eden_ = std::min(eden_, largest_eden());

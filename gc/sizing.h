@@ -52,7 +52,7 @@ class Sizing {
   size_t eden_limit_;
   size_t ceiling_;
   size_t eden_;
-  size_t live_ = 0;
+  size_t recent_live_ = 0;
   size_t major_threshold_ = 0;
   size_t window_allocated_ = 0;
   size_t window_work_ = 0;
