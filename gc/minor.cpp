@@ -17,16 +17,15 @@ namespace {
 constexpr bool is_forwarded(Address header) { return (header & 1) == 0; }
 
 constexpr bool are_near(Address a, Address b) {
-  constexpr size_t kReach = 4 * kKiB;
+  constexpr size_t kReach = 512;
   return a - b + kReach <= 2 * kReach;
 }
 
-// A structure was built either children first or parents first, so the copy runs through it in one direction or the
-// other.
+// Children are allocated before their parents, so what the copy wants next usually lies a little way back.
 inline void prefetch_neighbours(Address object) {
-  constexpr size_t kDistance = 512;
-  prefetch(object - kDistance);
-  prefetch(object + kDistance);
+  prefetch(object - 128);
+  prefetch(object - 256);
+  prefetch(object - 512);
 }
 
 // Most objects fit one block, which is two vector moves and no loop. It may copy past the end.
@@ -147,7 +146,11 @@ class MinorCollection {
         set_header(object, copy);
         store(slot, copy);
         if (offset == first) break;
-        while ((offset -= kWord) != first) work.push_if(is_young(load(object + offset)), copy + offset);
+        while ((offset -= kWord) != first) {
+          const Address child = load(object + offset);
+          prefetch((is_young(child) ? child : object) + KT_HEADER_OFFSET);
+          work.push_if(is_young(child), copy + offset);
+        }
         slot = copy + first;
         object = load(object + first);
         if (!is_young(object)) break;
