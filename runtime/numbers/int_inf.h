@@ -4,7 +4,7 @@
 // leading zero. A value that can be small is small.
 //
 // The caller has checked that `bytes`, rounded up to a word, are free at the frontier. Results are built right there,
-// and the frontier moves past what they use. Nothing here collects.
+// and the frontier moves past what they use. A result may be one of the arguments. Nothing here collects.
 #pragma once
 
 #include <cstddef>

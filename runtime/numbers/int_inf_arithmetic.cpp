@@ -8,6 +8,9 @@
 namespace kiloton::runtime {
 namespace {
 
+constexpr IntInf kZero = 1;
+constexpr IntInf kOne = 3;
+
 int compare_magnitudes(const Operand& left, const Operand& right) {
   if (left.size() != right.size()) return left.size() < right.size() ? -1 : 1;
   return mpn_cmp(left.limbs(), right.limbs(), left.size());
@@ -21,7 +24,9 @@ int compare_magnitudes(const Operand& left, const Operand& right) {
     DoubleLimb pair = 0;
     if (!__builtin_add_overflow(left.low_pair(), right.low_pair(), &pair)) return finish_pair(negative, pair);
   }
-  sum[longer.size()] = mpn_add(sum, longer.limbs(), longer.size(), shorter.limbs(), shorter.size());
+  const mp_size_t common = shorter.size();
+  const auto carry = static_cast<int>(mpn_add_n(sum, longer.limbs(), shorter.limbs(), common));
+  sum[longer.size()] = copy_with_step(sum + common, longer.limbs() + common, longer.size() - common, carry) ? 1 : 0;
   return finish(negative, longer.size() + 1);
 }
 
@@ -30,11 +35,15 @@ int compare_magnitudes(const Operand& left, const Operand& right) {
   const Operand& larger = swapped ? right : left;
   const Operand& smaller = swapped ? left : right;
   if (larger.size() <= 2) return finish_pair(negative != swapped, larger.low_pair() - smaller.low_pair());
-  mpn_sub(result_limbs(), larger.limbs(), larger.size(), smaller.limbs(), smaller.size());
+  const mp_size_t common = smaller.size();
+  const auto borrow = static_cast<int>(mpn_sub_n(result_limbs(), larger.limbs(), smaller.limbs(), common));
+  copy_with_step(result_limbs() + common, larger.limbs() + common, larger.size() - common, -borrow);
   return finish(negative != swapped, larger.size());
 }
 
 IntInf add(IntInf left_value, IntInf right_value, bool negate_right) {
+  if (right_value == kZero) return left_value;
+  if (left_value == kZero && !negate_right) return right_value;
   const Operand left(left_value);
   const Operand right(right_value);
   if (left.negative() == (right.negative() != negate_right)) return add_magnitudes(left.negative(), left, right);
@@ -67,6 +76,8 @@ IntInf IntInf_neg(KtState* /*state*/, IntInf value, size_t /*bytes*/) {
 }
 
 IntInf IntInf_mul(KtState* /*state*/, IntInf left, IntInf right, size_t /*bytes*/) {
+  if (left == kZero || right == kOne) return left;
+  if (right == kZero || left == kOne) return right;
   const Operand first(left);
   const Operand second(right);
   const Operand& longer = first.size() >= second.size() ? first : second;
@@ -76,7 +87,6 @@ IntInf IntInf_mul(KtState* /*state*/, IntInf left, IntInf right, size_t /*bytes*
 
   Limb* product = result_limbs();
   if (shorter.size() == 1) {
-    if (shorter[0] == 0) return finish_limb(false, 0);
     product[longer.size()] = mpn_mul_1(product, longer.limbs(), longer.size(), shorter[0]);
   } else if (left == right) {
     mpn_sqr(product, longer.limbs(), longer.size());
@@ -90,7 +100,7 @@ IntInf IntInf_quot(KtState* /*state*/, IntInf left, IntInf right, size_t /*bytes
   const Operand dividend(left);
   const Operand divisor(right);
   const bool negative = dividend.negative() != divisor.negative();
-  if (compare_magnitudes(dividend, divisor) < 0) return finish_limb(false, 0);
+  if (compare_magnitudes(dividend, divisor) < 0) return kZero;
   if (dividend.size() <= 2) return finish_pair(negative, dividend.low_pair() / divisor.low_pair());
   // mpn_tdiv_qr would also work out the remainder, which is most of the cost when the quotient is short.
   if (divisor.size() > 1) return on_magnitudes(mpz_tdiv_q, negative, dividend, divisor);

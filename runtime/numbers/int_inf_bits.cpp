@@ -66,10 +66,10 @@ IntInf combine(IntInf left, IntInf right, Operation operation) {
   return finish(negative, size);
 }
 
-// Adds one to the magnitude at result_limbs(), which takes another limb only if it must.
+// The result is one more than the magnitude given, and takes another limb only if it must.
 IntInf finish_incremented(bool negative, const Limb* limbs, mp_size_t size) {
   Limb* result = result_limbs();
-  if (mpn_add_1(result, limbs, size, 1) != 0) result[size++] = 1;
+  if (copy_with_step(result, limbs, size, 1)) result[size++] = 1;
   return finish(negative, size);
 }
 
@@ -90,7 +90,7 @@ IntInf IntInf_xorb(KtState* /*state*/, IntInf left, IntInf right, size_t /*bytes
 IntInf IntInf_notb(KtState* /*state*/, IntInf value, size_t /*bytes*/) {
   const Operand operand(value);
   if (!operand.negative()) return finish_incremented(true, operand.limbs(), operand.size());
-  mpn_sub_1(result_limbs(), operand.limbs(), operand.size(), 1);
+  copy_with_step(result_limbs(), operand.limbs(), operand.size(), -1);
   return finish(false, operand.size());
 }
 

@@ -54,6 +54,19 @@ class Operand {
   bool negative_ = false;
 };
 
+// Copies `size` limbs, adding `step`, which is -1, 0 or 1. Returns whether it carried or borrowed out of the top.
+// GMP's mpn_add and its kin go on a limb at a time after the carry has died.
+inline bool copy_with_step(Limb* to, const Limb* from, mp_size_t size, int step) {
+  const Limb passes_it_on = step > 0 ? ~Limb{0} : 0;
+  bool carries = step != 0;
+  for (; carries && size != 0; --size) {
+    carries = *from == passes_it_on;
+    *to++ = *from++ + step;
+  }
+  if (size != 0 && to != from) std::memcpy(to, from, size * sizeof(Limb));
+  return carries;
+}
+
 inline char* next_sequence() { return kt_state.frontier + KT_SEQUENCE_PREFIX; }
 
 // Makes a vector of the elements that have been written at next_sequence().

@@ -71,10 +71,13 @@ class IntInfTest : public testing::Test {
 
   testing::AssertionResult is(IntInf result, const mpz_class& expected) {
     if (heap_.back() != kUntouched) return testing::AssertionFailure() << "wrote past the reserved bytes";
-    const bool right =
-        fits_small(expected)
-            ? result == encode(expected) && allocated().empty()
-            : result == reinterpret_cast<IntInf>(heap_.data() + kPrefixWords) && allocated() == object_of(expected);
+    for (const std::vector<uint64_t>& argument : arguments_) {
+      if (result != reinterpret_cast<IntInf>(argument.data() + kPrefixWords)) continue;
+      return testing::AssertionResult(argument == object_of(expected) && allocated().empty()) << "gave an argument";
+    }
+    const bool right = fits_small(expected) ? result == encode(expected) && allocated().empty()
+                                            : result == reinterpret_cast<IntInf>(heap_.data() + kPrefixWords) &&
+                                                  allocated() == object_of(expected);
     return testing::AssertionResult(right) << "expected " << expected.get_str(16);
   }
 
@@ -141,7 +144,8 @@ TEST_F(IntInfTest, Shifts) {
     for (const uint32_t shift : {1, 2, 62, 63, 64, 65, 127, 128, 129, 192, 1000}) {
       const long limbs = shift / 64;
       EXPECT_TRUE(is(IntInf_lshift(&kt_state, x, shift, reserve(limb_count(a) + limbs + 1)), a << shift));
-      EXPECT_TRUE(is(IntInf_arshift(&kt_state, x, shift, reserve(std::max(0L, limb_count(a) - limbs) + 1)), a >> shift));
+      EXPECT_TRUE(
+          is(IntInf_arshift(&kt_state, x, shift, reserve(std::max(0L, limb_count(a) - limbs) + 1)), a >> shift));
     }
   }
 }
@@ -149,7 +153,8 @@ TEST_F(IntInfTest, Shifts) {
 TEST_F(IntInfTest, PrintsInEachBase) {
   for (const mpz_class& a : samples()) {
     for (const auto& [base, digits_per_limb] : {std::pair{2, 64}, {8, 22}, {10, 22}, {16, 16}}) {
-      const char* text = IntInf_toString(&kt_state, encode(a), base, reserve_bytes(32 + digits_per_limb * limb_count(a)));
+      const char* text =
+          IntInf_toString(&kt_state, encode(a), base, reserve_bytes(32 + digits_per_limb * limb_count(a)));
       const std::string expected = (a < 0 ? "~" : "") + mpz_class(abs(a)).get_str(-base);
       EXPECT_EQ(std::string(text, sequence_length(text)), expected);
       EXPECT_EQ(allocated().size(), kPrefixWords + (expected.size() + 7) / 8);

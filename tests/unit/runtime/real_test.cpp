@@ -67,7 +67,8 @@ TEST(RealToDigits, RoundsExactlyInEveryDirection) {
     const int whole_digits = exact_digits(value, 330, Rounding::TowardZero).second;
     for (const Rounding rounding : kRoundings) {
       for (const int count : {1, 2, 3, 6, 12, 17, 18, 19, 27, 28, 1200}) {
-        ASSERT_EQ(digits(value, DigitMode::Significant, count, rounding), exact_digits(value, count - whole_digits, rounding))
+        ASSERT_EQ(digits(value, DigitMode::Significant, count, rounding),
+                  exact_digits(value, count - whole_digits, rounding))
             << value << " to " << count << " digits";
         const Digits fixed = digits(value, DigitMode::AfterPoint, count - 1, rounding);
         ASSERT_EQ(fixed, exact_digits(value, count - 1, rounding)) << value << " to " << count - 1 << " places";
