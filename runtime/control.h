@@ -23,6 +23,8 @@ void report_heap_statistics();
 // Gives back all that initialize_heap took, after which it may be called again.
 void release_heap();
 
+inline bool heap_is_open() { return kt_state.frontier != nullptr; }
+
 // Makes the program enter its handler thread as soon as it may. Safe in a signal handler.
 // The caller keeps the set of pending signals.
 void signal_arrived();

@@ -38,17 +38,12 @@ const void* module_of(const void* address) {
 }
 
 void print_frames(std::span<void* const> frames) {
-  for (auto frame = frames.begin(); frame != frames.end();) {
-    const auto next = std::find_if(frame, frames.end(), [&](const void* other) { return other != *frame; });
-    // A return address may lie just past its function. Only the first address is not one.
-    const char* name = function_name_at(static_cast<const char*>(*frame) - (frame == frames.begin() ? 0 : 1));
-    if (name != nullptr) {
-      say("  %s", name);
-    } else {
-      say("  %p", *frame);
-    }
-    say(next - frame > 1 ? " (%td times)\n" : "\n", next - frame);
-    frame = next;
+  // All but the first are return addresses, which may lie just past their functions.
+  const auto name_of = [&](size_t i) { return name_of_code(static_cast<const char*>(frames[i]) - (i == 0 ? 0 : 1)); };
+  for (size_t first = 0, end = 0; first < frames.size(); first = end) {
+    const CodeName name = name_of(end++);
+    while (end < frames.size() && (frames[end] == frames[end - 1] || name_of(end) == name)) ++end;
+    say(end - first > 1 ? "  %s (%zu times)\n" : "  %s\n", name.data(), end - first);
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 
@@ -19,7 +21,30 @@
 namespace kiloton::runtime {
 namespace {
 
-bool is_open = false;
+// A library's mutable static objects as they were before it was opened. Once it has run, they point into its heap.
+class InitialStatics {
+ public:
+  void save() {
+    for (int kind = KT_STATICS_MUTABLE; kind < KT_STATICS_COUNT; ++kind) {
+      const auto [begin, end] = kt_program.statics[kind];
+      copies_[kind] = static_cast<char*>(std::malloc(end - begin + 1));
+      if (copies_[kind] == nullptr) gc::die("Out of memory.  Unable to open a Standard ML library.");
+      std::copy(begin, end, copies_[kind]);
+    }
+  }
+
+  void restore() {
+    for (int kind = KT_STATICS_MUTABLE; kind < KT_STATICS_COUNT; ++kind) {
+      const auto [begin, end] = kt_program.statics[kind];
+      std::copy_n(copies_[kind], end - begin, begin);
+      std::free(copies_[kind]);
+    }
+  }
+
+ private:
+  std::array<char*, KT_STATICS_COUNT> copies_ = {};
+};
+InitialStatics initial_statics;
 
 Words built_in_words() {
   const char* const* words = kt_program.runtime_words;
@@ -50,7 +75,6 @@ void start(int argc, char** argv) {
     prepare_main_thread();
   }
   start_profiling(/*resumes_world=*/options.world != nullptr);
-  is_open = true;
   kt_program.run();
 }
 
@@ -64,17 +88,18 @@ int MLton_main(int argc, char** argv) {
 }
 
 void kt_open_library(int argc, char** argv) {
-  if (is_open) gc::die("A Standard ML library was opened twice.");
+  if (heap_is_open()) gc::die("A Standard ML library was opened twice.");
+  initial_statics.save();
   start(argc, argv);
 }
 
 void kt_close_library() {
-  if (!is_open) gc::die("A Standard ML library was closed while it was not open.");
+  if (!heap_is_open()) gc::die("A Standard ML library was closed while it was not open.");
   kt_program.run();
   report_heap_statistics();
   release_heap();
   stop_watching_for_crashes();
-  is_open = false;
+  initial_statics.restore();
 }
 
 [[noreturn]] void MLton_halt(KtState* /*state*/, int status) {

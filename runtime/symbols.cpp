@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <span>
 
@@ -67,15 +67,24 @@ std::span<const char> find_name(const MappedFile& file, uintptr_t address) {
 
 }  // namespace
 
-const char* function_name_at(const void* address) {
+CodeName name_of_code(const void* address) {
+  CodeName text = {};
   Dl_info exported = {};
   link_map* module = nullptr;
-  if (dladdr1(address, &exported, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) return nullptr;
+  if (dladdr1(address, &exported, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) {
+    std::snprintf(text.data(), text.size(), "%p", address);
+    return text;
+  }
   const MappedFile file(module->l_name[0] == '\0' ? "/proc/self/exe" : module->l_name);
-  const std::span<const char> name = find_name(file, reinterpret_cast<uintptr_t>(address) - module->l_addr);
-  if (name.empty()) return exported.dli_sname;
-  static std::array<char, 256> copy;
-  return std::strncpy(copy.data(), name.data(), std::min(name.size(), copy.size() - 1));
+  const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - module->l_addr;
+  if (const std::span<const char> name = find_name(file, offset); !name.empty()) {
+    std::strncpy(text.data(), name.data(), std::min(name.size(), text.size() - 1));
+  } else if (exported.dli_sname != nullptr) {
+    std::strncpy(text.data(), exported.dli_sname, text.size() - 1);
+  } else {
+    std::snprintf(text.data(), text.size(), "%s+%#zx", exported.dli_fname, offset);
+  }
+  return text;
 }
 
 }  // namespace kiloton::runtime

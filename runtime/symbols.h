@@ -1,10 +1,14 @@
 // Names for code addresses. ML functions are local symbols, so dladdr does not know them; the ELF file does.
 #pragma once
 
+#include <array>
+
 namespace kiloton::runtime {
 
-// The function that holds `address`, or null if its file has been stripped. Good until the next call.
+using CodeName = std::array<char, 256>;  // padded with zeros
+
+// The function that holds `address`; or, if its file has been stripped, the file and an offset.
 // Allocates nothing, so a signal handler may use it.
-const char* function_name_at(const void* address);
+CodeName name_of_code(const void* address);
 
 }  // namespace kiloton::runtime

@@ -25,6 +25,7 @@ void report_heap_statistics() {
 void release_heap() {
   std::destroy_at(&the_heap());
   control = {};
+  kt_state.frontier = nullptr;
 }
 
 bool is_collecting() { return the_heap().is_collecting.load(std::memory_order_relaxed); }

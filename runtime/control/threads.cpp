@@ -165,6 +165,7 @@ void GC_finishSignalHandler(KtState*) { control.is_in_signal_handler = false; }
 
 // The Basis's dispatcher starts two levels deep in a critical section, and its worker comes back one level deep.
 void kt_call_from_c(void** operands) {
+  if (!heap_is_open()) gc::die("C called a Standard ML function while its program or library was not open.");
   gc::Heap& heap = the_heap();
   add_to_atomic_state(2);
   control.call_from_c_operands = operands;

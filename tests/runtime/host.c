@@ -15,8 +15,11 @@ int main(void) {
     printf("%d\n", two_add(round));
   }
   two_close();
+  two_open(0, NULL);
+  printf("%d\n", two_add(5));
+  two_close();
   printf("%d\n", one_add(1));
   one_close();
   printf("handlers %s\n", signal(SIGSEGV, SIG_DFL) == SIG_DFL && signal(SIGBUS, SIG_DFL) == SIG_DFL ? "gone" : "left");
-  return 0;
+  return one_add(1); /* refused */
 }

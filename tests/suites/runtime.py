@@ -73,9 +73,18 @@ def profile_charges_bytes_to_the_stack(setting: Setting, emitter: str, folder: P
 
 
 def profile_samples_time(setting: Setting, emitter: str, folder: Path) -> None:
-    profile(setting, emitter, ["-profile", "time"], folder, milliseconds=500)
+    profile(setting, emitter, ["-profile", "time", "-profile-stack", "true"], folder, milliseconds=500)
     seconds = mlprof(folder)
     assert max(seconds, key=seconds.__getitem__) == "spin", seconds
+    assert seconds["burn"][1] >= seconds["spin"][1] >= seconds["spin"][0], seconds
+
+
+def profile_keeps_threads_apart(setting: Setting, emitter: str, folder: Path) -> None:
+    build(setting, emitter, "profiled-threads", ["-profile", "alloc", "-profile-stack", "true"], folder)
+    (folder / "profiled-threads").rename(folder / "profiled")
+    expect_text("2\n", expect_success(["profiled"], setting.run(["./profiled"], folder)))
+    on_stack = {name: ticks[1] for name, ticks in mlprof(folder).items()}
+    assert 1_000_000 <= on_stack["first"] < 1_010_000 and 3_000_000 <= on_stack["second"] < 3_010_000, on_stack
 
 
 def libraries_share_a_process(setting: Setting, emitter: str, folder: Path) -> None:
@@ -84,9 +93,11 @@ def libraries_share_a_process(setting: Setting, emitter: str, folder: Path) -> N
         inputs = mlton.dump("counter.sml", {"counter.sml": source}, [*FFI, "-format", kind, "-libname", name])
         setting.compile(emitter, ["-output", output, *inputs], folder)
     succeed(["cc", "-o", "host", SOURCES / "host.c", "-L.", "-lone", "-ltwo", "-lgmp", "-lm"], folder)
-    output = expect_success(["host"], setting.run(["./host"], folder, env={"LD_LIBRARY_PATH": "."}))
-    lines = ["one opens: a b", "two opens:", "100000 1", "200000 3", "two closes with 3", "200001"]
-    expect_text("\n".join([*lines, "one closes with 200001", "handlers gone", ""]), output)
+    host = setting.run(["./host"], folder, env={"LD_LIBRARY_PATH": "."})
+    lines = ["one opens: a b", "two opens:", "100000 1", "200000 3", "two closes with 3"]
+    lines += ["two opens:", "5", "two closes with 5", "200001"]
+    expect_text("\n".join([*lines, "one closes with 200001", "handlers gone", ""]), host.out)
+    assert host.status == 1 and "library was not open" in host.err, host
 
 
 def crashes_explain_themselves(setting: Setting, emitter: str, folder: Path) -> None:
@@ -111,6 +122,7 @@ def cases(setting: Setting):
             profile_counts_calls,
             profile_charges_bytes_to_the_stack,
             profile_samples_time,
+            profile_keeps_threads_apart,
             libraries_share_a_process,
             crashes_explain_themselves,
         ):
