@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS mir/*.cpp)
 add_executable(random_mir EXCLUDE_FROM_ALL ${sources})
 set_target_properties(random_mir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
-target_compile_options(random_mir PRIVATE -O1 -frounding-math)
+target_compile_options(random_mir PRIVATE -frounding-math)
 target_link_libraries(random_mir PRIVATE kiloton_machine)
 add_dependencies(unit_tests random_mir)

@@ -23,32 +23,6 @@ void choose(Body& body) {
   body.code.if_then(condition(body), assign, assign);
 }
 
-/// Bounds a word on both sides, and then tests, divides and adds near those bounds.
-void narrow_a_range(Body& body) {
-  Code& code = body.code;
-  const OperandId word = body.fixed(body.favourite(kWords));
-  const std::uint64_t low = code.value_of(body.world.constant(code.type_of(word)));
-  const auto near = [&] { return code.like(word, low + body.dice.below(7) - 2); };
-  const auto compare = [&](OperandId value) {
-    Operands args = {value, near()};
-    if (body.dice.chance(50)) std::swap(args[0], args[1]);
-    return code.op(body.dice.pick({"WordS#_lt", "WordU#_lt", "Word#_equal"}), args);
-  };
-  code.if_then(condition(body), [&] {
-    code.move(word, code.op("Word#_add", {near(), body.small(code.type_of(word), 3)}));
-  });
-  const Action use = [&] {
-    const OperandId step = code.like(word, body.dice.pick({1, 2, -1, -3}));
-    const char* operation = body.dice.pick({"Word#_add", "Word#_sub", "WordS#_mul", "WordU#_quot", "WordU#_rem"});
-    body.world.observe(compare(body.dice.chance(50) ? word : code.op(operation, {word, step})));
-    body.world.observe(
-        code.op(body.dice.pick({"WordS#_addCheckP", "WordS#_subCheckP", "WordU#_addCheckP"}), {word, step}));
-    body.statements(body.size / 4, {word});
-  };
-  code.if_then(
-      compare(word), [&] { code.if_then(compare(word), use, use); }, use);
-}
-
 void switch_on(Body& body, OperandId test, const std::set<std::uint64_t>& values) {
   Code& code = body.code;
   const BlockId join = code.block("join");
@@ -182,8 +156,8 @@ void with_handler(Body& body, const Action& inside, const std::function<void(con
 }
 
 StatementKinds control_statements() {
-  return {{8, branch},       {4, choose},           {3, narrow_a_range}, {3, wide_switch}, {3, merge_and_test},
-          {7, counted_loop}, {2, irreducible_loop}, {2, break_out},      {1, raise},       {5, handle}};
+  return {{8, branch},           {4, choose},    {3, wide_switch}, {3, merge_and_test}, {7, counted_loop},
+          {2, irreducible_loop}, {2, break_out}, {1, raise},       {5, handle}};
 }
 
 }  // namespace kiloton::fuzz

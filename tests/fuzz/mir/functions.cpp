@@ -5,6 +5,7 @@
 #include <cfenv>
 
 #include "tests/fuzz/mir/body.h"
+#include "tests/fuzz/mir/sweep.h"
 
 namespace kiloton::fuzz {
 
@@ -142,7 +143,8 @@ BlockId add_case(Code& code, Dice& dice, std::uint64_t name) {
     };
     if (round + 1 >= body.index || dice.chance(50)) dice.part([&] { with_handler(body, call_one, observe_all); });
   }
-  code.c_call("fesetround", {code.number(kWord32, FE_TONEAREST)}, kWord32);
+  const OperandId zero = code.c_call("fesetround", {code.number(kWord32, FE_TONEAREST)}, kWord32);
+  dice.part([&] { sweep(code, dice, world, zero); });
   for (const Types& types : {kWords, kReals, world.pointers}) {
     for (const TypeId type : types) observe_all({world.global(type)});
   }

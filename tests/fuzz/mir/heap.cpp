@@ -95,7 +95,7 @@ void use_element(Body& body, OperandId array, OperandId index) {
 void use_array(Body& body) {
   const TypeId type = body.favourite(body.world.arrays);
   const Operands arrays = {object_of(body, type), body.fixed(type)};
-  const Operands indices = {body.dice.chance(10) ? body.fixed(kWord64) : body.small(kWord32, 3),
+  const Operands indices = {body.dice.chance(15) ? body.world.constant(kWord64) : body.small(kWord32, 3),
                             body.small(kWord64, 1)};
   for (unsigned count = 1 + body.dice.below(3); count > 0; --count) {
     use_element(body, body.dice.pick(arrays), body.dice.pick(indices));

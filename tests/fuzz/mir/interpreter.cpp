@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cfenv>
 #include <cstring>
@@ -17,7 +18,7 @@ using namespace machine;
 namespace {
 
 using Word = std::uint64_t;
-using Words = std::vector<Word>;
+using Words = boost::container::small_vector<Word, 4>;
 
 constexpr Word kPrefixBytes = -kCounterOffset;
 constexpr unsigned kOffsetBits = 32;  // an address is the number of an object, then an offset within it
@@ -129,7 +130,8 @@ class Interpreter {
 
   Word apply(const Primitive& primitive, const Words& args) {
     if (primitive.operation == Operation::Tag) return tag_of(args[0]);
-    if (primitive.operation != Operation::CopyElements) return evaluate(program_, primitive, args);
+    if (primitive.operation != Operation::CopyElements)
+      return evaluate(program_, primitive, {args.data(), args.size()});
     const Word size = program_.object_types[tag_of(args[0])].bytes;
     const Word total = args[4] * size;
     std::memmove(bytes_at(args[0] + args[1] * size, total), bytes_at(args[2] + args[3] * size, total), total);
@@ -193,7 +195,7 @@ class Interpreter {
         require(transfer.next != kNone, "no case of a switch matches");
         return transfer.next;
       case Transfer::Kind::CCall:
-        return enter(transfer.next, {call_c(program_.c_functions[transfer.callee], args)});
+        return enter(transfer.next, {call_c(program_.c_functions[transfer.callee], {args.data(), args.size()})});
       case Transfer::Kind::Call:
         activations_.back().call = &transfer;
         if (transfer.next == kNone) activations_.pop_back();
