@@ -2,6 +2,7 @@
 
 #include "codegen-amd64/functions.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -37,7 +38,7 @@ class FunctionWriter {
     const auto& order = layout_.order();
     for (std::size_t i = 0; i < order.size(); ++i) {
       next_ = i + 1 < order.size() ? order[i + 1] : kNone;
-      if (layout_.starts_loop(order[i])) text_ += "\t.p2align 4\n";
+      align_loop(layout_.loop_length(order[i]));
       put(text_, ".L{}_{}:{}\n", id_, order[i],
           program_.annotate && code_.frequencies.is_cold(order[i]) ? "\t# cold" : "");
       framed_ = code_.blocks[order[i]].framed_on_entry;
@@ -58,6 +59,16 @@ class FunctionWriter {
   std::string label(BlockId block) const { return fmt::format(".L{}_{}", id_, block); }
   std::string table_label(BlockId block) const { return label(block) + "_table"; }
   std::string raise_label(bool framed) const { return fmt::format(".L{}_raise{}", id_, framed ? "_framed" : ""); }
+
+  /// A loop is fetched fastest from as few cache lines as it can be in. Padding costs time too, so it is kept short.
+  void align_loop(std::size_t instructions) {
+    constexpr std::size_t kBytesPerInstruction = 4;
+    constexpr std::size_t kLineBytes = 64;
+    constexpr std::size_t kMostPadding = 44;
+    const std::size_t bytes = kBytesPerInstruction * instructions;
+    if (bytes > 0 && bytes <= 2 * kLineBytes)
+      put(text_, "\t.p2align 6,,{}\n", std::min((bytes - 1) % kLineBytes + 1, kMostPadding));
+  }
 
   void describe_stack() {
     const std::int32_t depth = kSlotBytes * (1 + writer_.saved_words + (framed_ ? code_.slot_count : 0));

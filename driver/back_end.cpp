@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codegen-amd64/emit.h"
+#include "codegen-amd64/vectors.h"
 #include "codegen-c/emit.h"
 #include "driver/error.h"
 #include "driver/files.h"
@@ -59,6 +60,7 @@ void optimise(const Build& build, ssa::Module& module) {
     build.deliver_text(text, fmt::format("{}.{}.kssa", output_file(build.options, ""), name));
   };
   passes.report_time = [&](std::string_view pass, double seconds) { build.report_time(2, pass, seconds); };
+  if (uses_native_codegen(build.options)) module.vectorizer = amd64::vectorize;
   ssa::run_pipeline(module, passes);
 }
 

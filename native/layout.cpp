@@ -8,7 +8,10 @@
 namespace kiloton::native {
 
 Layout::Layout(const Code& code)
-    : code_(code), past_(code.blocks.size()), repeated_(code.blocks.size(), kNone), starts_loop_(code.blocks.size()) {
+    : code_(code),
+      past_(code.blocks.size()),
+      repeated_(code.blocks.size(), kNone),
+      loop_length_(code.blocks.size(), 0) {
   shorten_jumps();
   follow_traces();
   find_loop_starts();
@@ -94,16 +97,20 @@ void Layout::follow_traces() {
 
 void Layout::find_loop_starts() {
   const ssa::Loops& loops = code_.flow.loops;
-  std::vector<bool> written(past_.size());
+  std::vector<std::size_t> start(past_.size(), SIZE_MAX);
+  std::size_t written = 0;
   std::vector<bool> has_start(loops.all().size());
   for (const BlockId block : order_) {
-    written[block] = true;
+    start[block] = written;
+    written += code_.blocks[block].instrs.size() +
+               (repeated_[block] == kNone ? 0 : code_.blocks[repeated_[block]].instrs.size() - 1);
     const ssa::LoopId loop = loops.of(block);
     if (loop == kNone || !loops[loop].innermost || code_.frequencies.is_cold(block)) continue;
     for (std::size_t i = 0; i < code_.function.blocks[ending(block)].edges.size(); ++i) {
       const BlockId to = target(ending(block), i);
-      if (!written[to] || loops.of(to) != loop || has_start[loop]) continue;
-      starts_loop_[to] = has_start[loop] = true;
+      if (start[to] == SIZE_MAX || loops.of(to) != loop || has_start[loop]) continue;
+      has_start[loop] = true;
+      loop_length_[to] = written - start[to];
     }
   }
 }

@@ -18,8 +18,8 @@ class Layout {
   }
   /// The short block that is to be written again in place of the jump that ends `block`, or kNone.
   BlockId repeated(BlockId block) const { return repeated_[block]; }
-  /// Whether the back edge of a warm innermost loop leads to the block.
-  bool starts_loop(BlockId block) const { return starts_loop_[block]; }
+  /// If the back edge of a warm innermost loop leads to the block, the instructions from there to here. Else zero.
+  std::size_t loop_length(BlockId block) const { return loop_length_[block]; }
 
  private:
   BlockId ending(BlockId block) const { return repeated_[block] == kNone ? block : repeated_[block]; }
@@ -33,7 +33,7 @@ class Layout {
   std::vector<BlockId> past_;
   std::vector<BlockId> repeated_;
   std::vector<BlockId> order_;
-  std::vector<bool> starts_loop_;
+  std::vector<std::size_t> loop_length_;
 };
 
 }  // namespace kiloton::native

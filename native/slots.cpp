@@ -49,7 +49,8 @@ class SlotAssigner {
         jump_moves_(code_.blocks.size()),
         slot_(code_.function.values.size(), kNoSlot),
         family_(slot_.size()),
-        family_slot_(slot_.size(), kNoSlot) {
+        family_slot_(slot_.size(), kNoSlot),
+        awaited_(slot_.size(), 0) {
     std::iota(family_.begin(), family_.end(), 0);
   }
 
@@ -68,6 +69,7 @@ class SlotAssigner {
         seen[slot.value] = true;
       });
     }
+    for (Value value = 0; value < seen.size(); ++value) awaited_[family_of(value)] += seen[value] ? 1 : 0;
     for (const BlockId block : order) {
       if (!stored[block].empty()) choose_slots(block, stored[block]);
     }
@@ -107,11 +109,17 @@ class SlotAssigner {
     std::int32_t free = 0;
     for (const Value value : values) {
       if (slot_[value] != kNoSlot) continue;
-      while (free < code_.slot_count && taken_in_[free] == block) ++free;
-      if (free == code_.slot_count) taken_in_.resize(++code_.slot_count);
+      while (free < code_.slot_count && (taken_in_[free] == block || awaited_[owner_[free]] > 0)) ++free;
+      if (free == code_.slot_count) {
+        taken_in_.resize(++code_.slot_count);
+        owner_.resize(code_.slot_count);
+      }
       taken_in_[free] = block;
-      slot_[value] = family_slot_[family_of(value)] = free;
+      slot_[value] = free;
+      owner_[free] = family_of(value);
+      if (family_slot_[owner_[free]] == kNoSlot) family_slot_[owner_[free]] = free;
     }
+    for (const Value value : values) --awaited_[family_of(value)];
   }
 
   void connect(BlockId id) {
@@ -135,6 +143,8 @@ class SlotAssigner {
   std::vector<std::int32_t> slot_;
   std::vector<Value> family_;  // a union-find forest
   std::vector<std::int32_t> family_slot_;
+  std::vector<int> awaited_;  // a family's members that have no slot yet; until they do, its slots are kept for it
+  std::vector<Value> owner_;
   std::vector<BlockId> taken_in_;  // for each slot, the last block in which it was found taken
 };
 

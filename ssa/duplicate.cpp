@@ -78,6 +78,17 @@ BlockId Duplicator::copy(BlockId block) {
   return id;
 }
 
+BlockId Duplicator::copy_loop(const Loops& loops, const Loop& loop, BlockId next) {
+  const auto first = static_cast<BlockId>(function_.blocks.size());
+  for (const BlockId block : loops.blocks(loop)) {
+    for (Edge& edge : function_.blocks[copy(block)].edges) {
+      if (!loops.contains(loop, edge.target)) continue;
+      edge.target = edge.target == loop.header ? next : first + loops.position(edge.target) - loop.begin;
+    }
+  }
+  return first;
+}
+
 void Duplicator::repair() {
   if (versions_.empty()) return;
   Reaching reaching(function_);

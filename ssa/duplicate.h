@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ssa/function.h"
+#include "ssa/cfg.h"
 
 namespace kiloton::ssa {
 
@@ -13,6 +13,8 @@ class Duplicator {
 
   /// The copy has the same successors. Only blocks from before this object was made may be copied.
   BlockId copy(BlockId block);
+  /// Copies one trip of a loop, in order, with its back edges led to `next`. Gives the copy of the header.
+  BlockId copy_loop(const Loops& loops, const Loop& loop, BlockId next);
   /// Makes each use of a copied value read whichever version reaches it, adding parameters where versions meet.
   void repair();
 

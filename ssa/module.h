@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,6 +76,10 @@ struct InlineAsm {
   std::vector<std::string> clobbers;  // register names; flags and memory always count as clobbered
 };
 
+struct Kernel;
+/// Gives assembly that takes the kernel's arguments in registers, or nothing if the target lacks an operation.
+using Vectorizer = std::optional<InlineAsm> (*)(const Kernel&);
+
 struct SourceMaps {
   std::vector<std::string> names;
   std::vector<KtSource> sources;
@@ -93,6 +98,7 @@ struct Module {
   /// Not empty if frames must keep their source positions, so that no function may be inlined.
   SourceMaps source_maps;
   bool handles_signals = false;
+  Vectorizer vectorizer = nullptr;  // the target's, if it has one
 
   // The rest only goes into kt_program.
   std::uint64_t magic = 0;

@@ -17,6 +17,7 @@ void summarize(Module& module, unsigned jobs);
 void inline_calls(Module& module, unsigned jobs);
 void inline_recursion(Module& module, unsigned jobs);
 void inline_shortcuts(Module& module, unsigned jobs);
+void unroll_loops(Module& module, unsigned jobs);
 void loop_tail_constructors(Module& module, unsigned jobs);
 
 }  // namespace kiloton::ssa

@@ -82,15 +82,7 @@ class Peeler {
   }
 
   void peel(const Loop& loop, Duplicator& duplicator) {
-    const auto first = static_cast<BlockId>(function_.blocks.size());
-    for (const BlockId block : flow_.loops.blocks(loop)) duplicator.copy(block);
-    for (BlockId copy = first; copy < function_.blocks.size(); ++copy) {
-      for (Edge& edge : function_.blocks[copy].edges) {
-        if (edge.target != loop.header && flow_.loops.contains(loop, edge.target)) {
-          edge.target = first + flow_.loops.position(edge.target) - loop.begin;
-        }
-      }
-    }
+    const BlockId first = duplicator.copy_loop(flow_.loops, loop, loop.header);
     for (const EdgeRef way : flow_.cfg.predecessors(loop.header)) {
       if (!flow_.loops.contains(loop, way.from)) edge_at(function_, way).target = first;
     }

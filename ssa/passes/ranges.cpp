@@ -86,6 +86,31 @@ class RangeAnalysis {
     return all;
   }
 
+  /// A counter that moves by one, and stops when it equals an invariant ahead of it, never passes that.
+  void bound_by_equality(Bounds& bounds, BlockId header, std::size_t index, Value start) const {
+    const Value param = function_.blocks[header].params[index];
+    const Inst& branch = function_.terminator(header);
+    if (branch.op != Op::Branch || function_[branch.args[0]].op != Op::Eq) return;
+    const Values& compared = function_[branch.args[0]].args;
+    const Value end = compared[compared[0] == param ? 1 : 0];
+    const BlockId unequal = function_.blocks[header].edges[1].target;
+    if ((compared[0] != param && compared[1] != param) || home_[end] == header ||
+        cfg_.predecessors(unequal).size() != 1)
+      return;
+    std::int64_t step = 0;
+    for (const EdgeRef way : cfg_.predecessors(header)) {
+      if (!cfg_.retreats(way.from, header)) continue;
+      const Inst& next = function_[edge_at(function_, way).args[index]];
+      const bool is_step = (next.op == Op::Add || next.op == Op::AddCheckedS) && next.args[0] == param &&
+                           function_.is_constant(next.args[1]);
+      if (!is_step || !dominators_.dominates(unequal, way.from) || (step != 0 && step != function_[next.args[1]].imm))
+        return;
+      step = function_[next.args[1]].imm;
+    }
+    if (step == 1 && bounds.proves_at_most(start, end, 0)) bounds.learn_at_most(param, end, 0);
+    if (step == -1 && bounds.proves_at_most(end, start, 0)) bounds.learn_at_most(end, param, 0);
+  }
+
   void bound_parameter(Bounds& bounds, BlockId block, std::size_t index) {
     const Value param = function_.blocks[block].params[index];
     unsigned moves = kStays;
@@ -98,11 +123,13 @@ class RangeAnalysis {
         ++starts;
         continue;
       }
+      if (moves == kWanders) continue;
       constexpr int kBudget = 16;
       int budget = kBudget;
       moves |= dominators_.dominates(block, way.from) ? direction(arg, param, budget) : unsigned{kWanders};
-      if (moves == kWanders) return;
     }
+    if (starts == 1) bound_by_equality(bounds, block, index, start);
+    if (moves == kWanders) return;
     const Interval whole = whole_range(function_[param].type);
     bounds.narrow(param, {(moves & kFalls) != 0 ? whole.low : arriving_[param].low,
                           (moves & kRises) != 0 ? whole.high : arriving_[param].high});

@@ -14,6 +14,26 @@ bool can_sink(const Inst& inst) {
   return has(inst.op, kPure) || inst.op == Op::Allocate || (inst.op == Op::Load && inst.aux == kImmutableRegion);
 }
 
+/// Takes one value to the next, as a counter or a walk along a list does.
+bool is_step(const Function& function, const Inst& inst) {
+  return inst.op == Op::Add ? function.is_constant(inst.args[1])
+                            : inst.op == Op::Load && inst.args.size() == 1 && inst.type == Type::Ptr;
+}
+
+/// A step that comes after the other uses of its operand can take over the operand's register.
+void delay_steps(Function& function, BlockId id, std::vector<BlockId>& read_in) {
+  std::vector<Value>& insts = function.blocks[id].insts;
+  const Values& tested = function.terminator(id).args;
+  // The branch's own test stays last, and may read a step.
+  const auto end = insts.end() - (!insts.empty() && tested == Values{insts.back()} ? 1 : 0);
+  for (auto value = insts.begin(); value != end; ++value) {
+    for (const Value arg : function[*value].args) read_in[arg] = id;
+  }
+  std::stable_partition(insts.begin(), end, [&](Value value) {
+    return read_in[value] == id || !can_sink(function[value]) || !is_step(function, function[value]);
+  });
+}
+
 /// Names each stretch of blocks with no call or cycle in it by its first block.
 std::vector<BlockId> find_stretches(const Function& function, const Cfg& cfg) {
   std::vector<BlockId> stretch(cfg.size(), kNone);
@@ -47,15 +67,18 @@ void sink(const Module& /*module*/, Function& function) {
     for (auto value = block.insts.rbegin(); value != block.insts.rend(); ++value) {
       BlockId target = meeting[*value] == kNone ? *id : meeting[*value];
       while (stretch[target] != stretch[*id]) target = dominators.parent(stretch[target]);
-      // Every path meets at a join, so stop at the last turning.
-      while (target != *id && cfg.predecessors(target).size() > 1) target = dominators.parent(target);
+      // Every path meets at a join, so only a step of a counter gains by passing it.
+      while (target != *id && cfg.predecessors(target).size() > 1 && !is_step(function, function[*value]))
+        target = dominators.parent(target);
       note_uses(function[*value].args, target);
       if (target != *id) sunk[target].push_back(std::exchange(*value, kNone));
     }
     std::erase(block.insts, kNone);
   }
+  std::vector<BlockId> read_in(function.values.size(), kNone);
   for (const BlockId id : cfg.order()) {
     function.blocks[id].insts.insert(function.blocks[id].insts.begin(), sunk[id].rbegin(), sunk[id].rend());
+    delay_steps(function, id, read_in);
   }
 }
 
