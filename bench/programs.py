@@ -10,7 +10,7 @@ from scripts.cache import CHECKOUT
 # The argument of Main.doit that takes MLton's native code about a second, or 1 if that takes longer.
 COUNTS = {
     "barnes-hut": 1800, "boyer": 420, "checksum": 230, "count-graphs": 1, "DLXSimulator": 1, "even-odd": 1,
-    "fft": 1, "fib": 1, "flat-array": 970, "hamlet": 8, "imp-for": 130, "knuth-bendix": 78, "lexgen": 54, "life": 1,
+    "fft": 1, "fib": 1, "flat-array": 970, "hamlet": 8, "imp-for": 130, "knuth-bendix": 78, "lexgen": 54, "life": 2,
     "logic": 8, "mandelbrot": 1, "matrix-multiply": 4, "merge": 470, "mlyacc": 75, "model-elimination": 1,
     "mpuz": 4, "nucleic": 130, "output1": 1, "peek": 6, "pidigits": 800, "psdes-random": 1, "ratio-regions": 300,
     "ray": 41, "raytrace": 5, "simple": 26, "smith-normal-form": 5, "string-concat": 23, "tailfib": 16,
@@ -18,7 +18,7 @@ COUNTS = {
     "vector-rev": 2, "vliw": 30, "wc-input1": 360, "wc-scanStream": 990, "zebra": 3,
 }  # fmt: skip
 # Their timed function prints nothing, but Main.testit prints the result of one more round.
-SHOWN_BY_TESTIT = {"life", "logic", "mandelbrot", "tsp"}
+SHOWN_BY_TESTIT = {"life", "logic", "mandelbrot", "tsp"}  # That is one round, except for the short one of life.
 # LLVM folds these to nothing, so they are left out of the means.
 FOLDED = {"imp-for", "tensor"}
 # One round takes several seconds, so these run once unless more is asked for.
