@@ -86,6 +86,17 @@ val () = failure ("terminal settings", fn () => Posix.TTY.TC.getattr infd)
 val () = IO.close infd
 val () = failure ("closed", fn () => IO.close infd)
 
+structure TTY = Posix.TTY
+val terminal = FS.openf ("/dev/ptmx", FS.O_RDWR, FS.O.noctty)
+val {iflag, oflag, cflag, cc, ispeed, ospeed, ...} = TTY.fieldsOf (TTY.TC.getattr terminal)
+val () = TTY.TC.setattr (terminal, TTY.TC.sanow, TTY.termios
+   {iflag = iflag, oflag = oflag, cflag = cflag, lflag = TTY.L.isig, cc = TTY.V.update (cc, [(TTY.V.intr, #"!")]),
+    ispeed = ispeed, ospeed = ospeed})
+val changed = TTY.TC.getattr terminal
+val () = yes ("new terminal", Posix.ProcEnv.isatty terminal andalso TTY.getlflag changed = TTY.L.isig)
+val () = show ("its interrupt key", str (TTY.V.sub (TTY.getcc changed, TTY.V.intr)))
+val () = yes ("its speed", TTY.CF.getospeed changed = ospeed)
+
 val () = app FS.unlink names
 val () = FS.chdir home
 val () = FS.rmdir "work"

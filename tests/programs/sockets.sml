@@ -10,6 +10,8 @@ fun readable (sockets, timeout) =
    length (#rds (Socket.select {rds = map Socket.sockDesc sockets, wrs = [], exs = [], timeout = timeout}))
 
 val loopback = valOf (NetHostDB.fromString "127.0.0.1")
+val host = valOf (NetHostDB.getByName "127.0.0.1")
+val () = yes ("numeric host", NetHostDB.addrs host = [loopback] andalso null (NetHostDB.aliases host))
 fun bound socket = (Socket.bind (socket, INetSock.toAddr (loopback, 0)); socket)
 
 val listener : Socket.passive INetSock.stream_sock = bound (INetSock.TCP.socket ())

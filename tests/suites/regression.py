@@ -5,7 +5,6 @@ Here, if such a test fails or differs, it must do so exactly as it does when MLt
 """
 
 import functools
-from dataclasses import replace
 from pathlib import Path
 
 from scripts import mlton
@@ -25,8 +24,7 @@ def dump(source: Path, more_flags=()) -> list[str]:
 def run(setting: Setting, name: str, folder: Path) -> Outcome:
     (folder / "README").touch()  # filesys expects one.
     # Under a shell, as in MLton's script, since posix-procenv fails as the leader of a session.
-    under_shell = replace(setting, emulator=("sh", "-c", '"$@"; exit', "sh", *setting.emulator))
-    outcome = under_shell.run([f"./{name}"], folder, join_streams=True)
+    outcome = setting.run(["sh", "-c", '"$@"; exit', "sh", f"./{name}"], folder, join_streams=True)
     assert outcome.status in range(128), f"ended by a signal\n{outcome.out[-1000:]}"
     return outcome
 
@@ -41,7 +39,7 @@ def transcript_with_mlton(setting: Setting, source: Path, folder: Path) -> str:
     for name, text in files.items():
         (folder / name).write_bytes(text)
     succeed([mlton.fetch().tool(), *flags, mlb], folder)
-    return transcript(run(replace(setting, emulator=()), source.stem, folder))
+    return transcript(run(setting, source.stem, folder))
 
 
 def check(setting: Setting, source: Path, emitter: str, folder: Path) -> None:
