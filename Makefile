@@ -5,6 +5,7 @@
 # make deb            a Debian package in build/        make test-cross  for arm64, under qemu
 # make cross          the runtime for arm64             make lint        format, clang-tidy and mypy
 # make fast-frontend  rebuild MLton with Kiloton        make bench       compare with MLton
+#                                                       make bench-gc    compare the collectors
 #
 # ONLY='a b*' narrows the tests, benchmarks or linted paths. ARGS goes to the script that the target runs.
 
@@ -17,7 +18,7 @@ SELECTED = --build '$(BUILD)' -j $(JOBS) $(ARGS) $(foreach name,$(ONLY),'$(name)
 RUN_TESTS = python3 -m tests.run $(SELECTED)
 
 .PHONY: compiler manual install install-mlton fast-frontend deb
-.PHONY: all configure configure-tests test-programs demo test quick stress sanitize cross test-cross lint bench clean
+.PHONY: all configure configure-tests test-programs demo test quick stress sanitize cross test-cross lint bench bench-gc clean
 .NOTPARALLEL:
 
 # Kiloton compiles .mir without MLton, so the build goes on if MLton cannot be fetched.
@@ -89,6 +90,10 @@ lint: configure-tests
 bench: all
 	@$(INSTALL_PACKAGES) bench
 	@python3 -m bench.run $(SELECTED)
+
+bench-gc: all
+	@$(INSTALL_PACKAGES) bench
+	@python3 -m bench.collector $(SELECTED)
 
 clean:
 	rm -rf '$(BUILD)' build-sanitize

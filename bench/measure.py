@@ -22,6 +22,7 @@ class Cost:
     wall: float
     cpu: float
     peak_bytes: int
+    kernel: float  # the part of `cpu` spent there
 
 
 def timed(command: Sequence[str | Path], folder: Path) -> tuple[Cost, bytes]:
@@ -38,17 +39,17 @@ def timed(command: Sequence[str | Path], folder: Path) -> tuple[Cost, bytes]:
         printed = output.read()
         if process.returncode != 0:
             raise Failure(f"ended with status {process.returncode}\n{printed[-2000:].decode(errors='replace')}")
-        return Cost(wall, usage.ru_utime + usage.ru_stime, 1024 * int(peak.read())), printed
+        return Cost(wall, usage.ru_utime + usage.ru_stime, 1024 * int(peak.read()), usage.ru_stime), printed
 
 
-def run_program(program: Program, executable: Path) -> tuple[Cost, dict[str, str]]:
+def run_program(program: Program, executable: Path, arguments: Sequence[str] = ()) -> tuple[Cost, dict[str, str]]:
     """Runs it in a fresh folder. Its result is a digest of what it printed, and one of each file there afterwards."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "DATA").mkdir()
         for file in data_files():
             shutil.copy(file, folder / "DATA")
-        cost, printed = timed([executable], folder)
+        cost, printed = timed([executable, *arguments], folder)
         text = printed.decode("latin-1").replace(name, ".")
         if program.name in TIMES_PRINTED:
             text = re.sub(TIMES_PRINTED[program.name], "", text)

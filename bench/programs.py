@@ -26,6 +26,11 @@ LONG = {"DLXSimulator", "mandelbrot", "model-elimination", "psdes-random", "tens
 # The parts of their output that depend on the clock.
 TIMES_PRINTED = {"tensor": r"[\d ]", "model-elimination": r"(?m)^(\[m\(|METIS: User).*\n"}
 LARGE = {"DLXSimulator", "hamlet", "lexgen", "mlyacc", "model-elimination", "raytrace", "simple", "vliw"}
+# These workloads lean on the collector, and take an argument that multiplies their size.
+HEAP = {
+    "deep-recursion", "generators", "large-heap", "many-threads", "persistent-map", "random-updates", "string-table",
+    "tree-passes", "weaks-and-finalizers",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,8 @@ def from_suite(name: str, count: int) -> Program:
 def from_workload(source: Path) -> Program:
     flags, c_file = source.with_suffix(".flags"), source.with_suffix(".c")
     words = shlex.split(flags.read_text()) if flags.exists() else []
-    groups = ("workloads", "pico") if source.with_suffix(".pico").exists() else ("workloads",)
+    memberships = {"workloads": True, "pico": source.with_suffix(".pico").exists(), "heap": source.stem in HEAP}
+    groups = tuple(group for group, is_member in memberships.items() if is_member)
     return Program(source.stem, source.read_bytes(), groups, tuple(words), (c_file,) if c_file.exists() else ())
 
 

@@ -36,7 +36,7 @@ class Table:
 
     def means(self) -> str:
         lines = []
-        for group in ("large", "suite", "workloads"):
+        for group in ("large", "suite", "workloads", "all"):
             rows = [figures for program, figures in self.rows if group in program.groups and program.name not in FOLDED]
             if rows and self.ratios:
                 means = (statistics.geometric_mean(map(ratio, rows)) for ratio in self.ratios.values())

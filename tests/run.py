@@ -40,7 +40,7 @@ EVERY_SUITE = (
     "tools",
 )
 PLANS = {
-    "stress": Plan(("programs", "regression"), runtime_words=STRESS),
+    "stress": Plan(("programs", "regression", "benchmarks"), runtime_words=STRESS),
     "cross": Plan(("arm64",), quick_only=True),
     "sanitize": Plan(("unit", "driver", "programs", "regression")),
     "all": Plan(EVERY_SUITE),

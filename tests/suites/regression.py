@@ -13,6 +13,8 @@ from tests.harness import Case, Outcome, Setting, expect_text, read, succeed
 
 VARIANTS = ["", ".rep64", ".rep64a8", ".linux", ".amd64", ".amd64-linux"]  # The last that exists is expected.
 BACK_END_FLAGS = {"gc-collect2": ["-runtime", "mark-compact-ratio 1.001 copy-ratio 1.001 live-ratio 1.001"]}
+# Each collection reverses the order in which the Basis runs finalizers, so under stress the lines are sorted.
+ORDER_DEPENDS_ON_COLLECTIONS = {"finalize"}
 QUICK = {"callcc", "exn-history", "finalize", "int-inf.0", "real", "signals", "size", "thread2", "weak", "world1"}
 
 
@@ -53,6 +55,8 @@ def check_inputs(setting: Setting, source: Path, inputs: list[str], emitter: str
         return
     outcome = run(setting, name, folder)
     expected = [file for variant in VARIANTS if (file := source.with_name(f"{name}{variant}.ok")).exists()]
+    if "gc-stress" in setting.runtime_words and name in ORDER_DEPENDS_ON_COLLECTIONS:
+        return expect_text(*("".join(sorted(text.splitlines(True))) for text in (read(expected[-1]), transcript(outcome))))
     if expected and transcript(outcome) == read(expected[-1]) or not expected and outcome.status == 0:
         return
     if expected and name not in read(source.with_name("whitelist")).split():
