@@ -1,4 +1,4 @@
-(* The eight queens by backtracking: each choice is a continuation that is resumed once for each alternative. *)
+(* Eight queens by backtracking: each choice is a continuation that is resumed once for each alternative. *)
 structure Main =
 struct
    structure Cont = MLton.Cont

@@ -93,7 +93,7 @@ val () = TTY.TC.setattr (terminal, TTY.TC.sanow, TTY.termios
    {iflag = iflag, oflag = oflag, cflag = cflag, lflag = TTY.L.isig, cc = TTY.V.update (cc, [(TTY.V.intr, #"!")]),
     ispeed = ispeed, ospeed = ospeed})
 val changed = TTY.TC.getattr terminal
-val () = yes ("new terminal", Posix.ProcEnv.isatty terminal andalso TTY.getlflag changed = TTY.L.isig)
+val () = yes ("new terminal", Posix.ProcEnv.isatty terminal andalso #lflag (TTY.fieldsOf changed) = TTY.L.isig)
 val () = show ("its interrupt key", str (TTY.V.sub (TTY.getcc changed, TTY.V.intr)))
 val () = yes ("its speed", TTY.CF.getospeed changed = ospeed)
 
