@@ -78,12 +78,12 @@ BlockId Duplicator::copy(BlockId block) {
   return id;
 }
 
-BlockId Duplicator::copy_loop(const Loops& loops, const Loop& loop, BlockId next) {
+BlockId Duplicator::copy_trip(std::span<const BlockId> trip, BlockId next) {
   const auto first = static_cast<BlockId>(function_.blocks.size());
-  for (const BlockId block : loops.blocks(loop)) {
+  for (const BlockId block : trip) {
     for (Edge& edge : function_.blocks[copy(block)].edges) {
-      if (!loops.contains(loop, edge.target)) continue;
-      edge.target = edge.target == loop.header ? next : first + loops.position(edge.target) - loop.begin;
+      const auto index = static_cast<BlockId>(std::find(trip.begin(), trip.end(), edge.target) - trip.begin());
+      if (index < trip.size()) edge.target = index == 0 ? next : first + index;
     }
   }
   return first;

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "ssa/cfg.h"
+#include "ssa/function.h"
 
 namespace kiloton::ssa {
 
@@ -13,8 +14,9 @@ class Duplicator {
 
   /// The copy has the same successors. Only blocks from before this object was made may be copied.
   BlockId copy(BlockId block);
-  /// Copies one trip of a loop, in order, with its back edges led to `next`. Gives the copy of the header.
-  BlockId copy_loop(const Loops& loops, const Loop& loop, BlockId next);
+  /// Copies, in order, a few blocks that make a trip round a loop from its header. The copy's back edges lead to
+  /// `next`. Gives the copy of the header.
+  BlockId copy_trip(std::span<const BlockId> trip, BlockId next);
   /// Makes each use of a copied value read whichever version reaches it, adding parameters where versions meet.
   void repair();
 

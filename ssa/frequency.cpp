@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "abi/objects.h"
+
 namespace kiloton::ssa {
 namespace {
 
@@ -27,6 +29,17 @@ std::vector<bool> doomed_blocks(const Function& function, const Cfg& cfg) {
   return doomed;
 }
 
+/// Most lists are not empty, most numbers differ and most indices are in range. Flags and tags could go either way.
+float test_weight(const Function& function, const Inst& test, bool outcome) {
+  constexpr float kLessLikely = 0.5F;
+  if (test.op == Op::LtU) return outcome ? 1 : kLessLikely;
+  if (test.op != Op::Eq || !outcome) return 1;
+  const Inst& left = function[test.args[0]];
+  const bool is_header = left.op == Op::Load && left.imm == KT_HEADER_OFFSET;
+  const bool is_flag = function.is_constant(test.args[1], 0) && (left.op == Op::And || left.type == Type::I32);
+  return is_header || is_flag ? 1 : kLessLikely;
+}
+
 float edge_weight(const Function& function, const Loops& loops, const std::vector<bool>& doomed, EdgeRef ref) {
   const Edge& edge = edge_at(function, ref);
   const auto& edges = function.blocks[ref.from].edges;
@@ -40,7 +53,8 @@ float edge_weight(const Function& function, const Loops& loops, const std::vecto
   if (doomed[edge.target] && !doomed[ref.from]) return kColdWeight;
   if (op == Op::Call) return kHandlerWeight;
   const LoopId loop = loops.of(ref.from);
-  return loop != kNone && !loops.contains(loops[loop], edge.target) ? kExitWeight : 1;
+  if (loop != kNone && !loops.contains(loops[loop], edge.target)) return kExitWeight;
+  return op == Op::Branch ? test_weight(function, function[function.terminator(ref.from).args[0]], ref.index == 0) : 1;
 }
 
 }  // namespace

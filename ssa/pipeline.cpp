@@ -51,6 +51,8 @@ constexpr Pass kPasses[] = {
     kThreadJumps,
     kSimplify,
     kRanges,
+    {"promote-fields", promote_fields},
+    {"selects", make_selects},
     {.name = "unroll", .on_module = unroll_loops},
     kSimplify,
     kRanges,

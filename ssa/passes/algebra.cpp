@@ -212,6 +212,7 @@ Value Algebra::rewrite_equality(Value left, std::int64_t right) {
                           is_small_offset(right));
   if (is_object) return function_.constant(Type::I32, 0);
   if (possible == 1 && type == Type::I32) return right == 1 ? left : with_constant(Op::Xor, left, 1);
+  if (right != 0 && std::has_single_bit(possible)) return with_constant(Op::Xor, with_constant(Op::Eq, left, 0), 1);
   if (matches(left, Op::Xor, inner)) return with_constant(Op::Eq, operand(left), right ^ inner);
   if (matches(left, Op::ShrU, inner) && inner == 1 && is_header(operand(left))) {
     return with_constant(Op::Eq, operand(left), 2 * bits + 1);

@@ -10,6 +10,8 @@ namespace kiloton::ssa {
 void simplify(const Module& module, Function& function);
 void thread_jumps(const Module& module, Function& function);
 void peel_loops(const Module& module, Function& function);
+void promote_fields(const Module& module, Function& function);
+void make_selects(const Module& module, Function& function);
 void use_ranges(const Module& module, Function& function);
 void sink(const Module& module, Function& function);
 

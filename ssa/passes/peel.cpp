@@ -1,14 +1,16 @@
-// Runs the first trip of a small inner loop ahead of it. Whatever does not change from trip to trip is then redundant
-// in the loop, and value numbering removes it. Unlike hoisting, this also serves loads and checks that depend on a
-// guard.
+// Runs the first trip of a small loop ahead of it. Whatever does not change from trip to trip is then redundant in the
+// loop, and value numbering removes it. Unlike hoisting, this also serves loads and checks that depend on a guard.
+//
+// Only a loop's `core` counts: the paths round it that meet no call and no inner loop. If there are other paths, the
+// core becomes an inner loop, and they come back to its first trip. So a rare call costs the core no registers.
 
 #include <algorithm>
 
 #include "ssa/builder.h"
 #include "ssa/call_graph.h"
 #include "ssa/duplicate.h"
+#include "ssa/effects.h"
 #include "ssa/frequency.h"
-#include "ssa/passes/memory_versions.h"
 #include "ssa/passes/passes.h"
 
 namespace kiloton::ssa {
@@ -16,82 +18,119 @@ namespace {
 
 constexpr std::size_t kMostWeight = 200;
 constexpr std::size_t kWeightPerSaving = 24;
+constexpr std::size_t kSavingsOfNoCall = 2;
 
 class Peeler {
  public:
   Peeler(const Module& module, Function& function)
-      : function_(function),
+      : module_(module),
+        function_(function),
         flow_(function),
-        frequencies_(function, flow_),
-        written_(loop_writes(module, function, flow_.loops)),
+        core_of_(function.blocks.size(), kNone),
         varies_in_(function.values.size(), kNone) {}
 
   void run() {
-    std::vector<LoopId> chosen;
-    for (LoopId loop = 0; loop < written_.size(); ++loop) {
-      if (is_worth_peeling(loop)) chosen.push_back(loop);
-    }
-    if (chosen.empty()) return;
+    if (flow_.loops.all().empty()) return;
+    const Frequencies frequencies(function_, flow_);
+    std::vector<std::vector<BlockId>> cores = find_cores();
+    std::erase_if(cores, [&](const std::vector<BlockId>& core) {
+      return core.empty() || frequencies.is_cold(core[0]) || !is_worth_peeling(core);
+    });
+    if (cores.empty()) return;
     Duplicator duplicator(function_);
-    // Later loops go first, so that the copy of an earlier one takes over its changed exits.
-    std::sort(chosen.begin(), chosen.end(),
-              [&](LoopId a, LoopId b) { return flow_.loops[a].begin > flow_.loops[b].begin; });
-    for (const LoopId loop : chosen) peel(flow_.loops[loop], duplicator);
+    std::vector<BlockId> first_trip(function_.blocks.size(), kNone);
+    const auto first_copy = static_cast<BlockId>(function_.blocks.size());
+    for (const std::vector<BlockId>& core : cores) {
+      const bool is_whole = core.size() == flow_.loops.blocks(flow_.loops[core_of_[core[0]]]).size();
+      const BlockId later_trips =
+          is_whole ? core[0] : duplicator.copy_trip(core, static_cast<BlockId>(function_.blocks.size()));
+      first_trip[core[0]] = duplicator.copy_trip(core, later_trips);
+      owner_.resize(function_.blocks.size() - first_copy, core_of_[core[0]]);
+      if (!is_whole) {
+        for (const BlockId block : core) core_of_[block] = kNone;
+      }
+    }
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) {
+      const LoopId own = block < first_copy ? core_of_[block] : owner_[block - first_copy];
+      for (Edge& edge : function_.blocks[block].edges) {
+        const bool enters =
+            edge.target < first_copy && first_trip[edge.target] != kNone && own != flow_.loops.of(edge.target);
+        if (enters) edge.target = first_trip[edge.target];
+      }
+    }
     duplicator.repair();
   }
 
  private:
-  bool runs_every_trip(const Loop& loop, BlockId block) const {
-    const auto ways_in = flow_.cfg.predecessors(loop.header);
-    return std::all_of(ways_in.begin(), ways_in.end(), [&](EdgeRef way) {
-      return !flow_.loops.contains(loop, way.from) || flow_.dominators.dominates(block, way.from);
-    });
+  /// Each in reverse postorder, so with its header first.
+  std::vector<std::vector<BlockId>> find_cores() {
+    const Loops& loops = flow_.loops;
+    std::vector<bool> reached(core_of_.size());
+    for (const BlockId block : loops.order()) {
+      reached[block] = (reached[block] || loops.is_header(block)) && !is_call(function_.terminator(block).op);
+      for (const Edge& edge : function_.blocks[block].edges) {
+        if (reached[block] && loops.of(edge.target) == loops.of(block) && !flow_.cfg.retreats(block, edge.target))
+          reached[edge.target] = true;
+      }
+    }
+    std::vector<std::vector<BlockId>> cores(loops.all().size());
+    for (auto block = loops.order().rbegin(); block != loops.order().rend(); ++block) {
+      const LoopId loop = loops.of(*block);
+      const auto& edges = function_.blocks[*block].edges;
+      const auto goes_round = [&](const Edge& edge) {
+        return edge.target == loops[loop].header || core_of_[edge.target] == loop;
+      };
+      if (!reached[*block] || std::none_of(edges.begin(), edges.end(), goes_round)) continue;
+      core_of_[*block] = loop;
+      cores[loop].push_back(*block);
+    }
+    for (std::vector<BlockId>& core : cores) std::reverse(core.begin(), core.end());
+    return cores;
   }
 
-  bool is_invariant(LoopId loop, const Inst& inst) const {
+  bool is_invariant(LoopId loop, RegionSet written, const Inst& inst) const {
     const bool is_load = inst.op == Op::Load && inst.aux > kStateRegion;
     const bool is_computed = (inst.op >= Op::Add && inst.op <= Op::FLe) || inst.op == Op::Branch ||
                              inst.op == Op::Switch || has(inst.op, kChecked);
-    return (is_load || is_computed) && (reads(inst) & written_[loop]) == 0 &&
+    // A field that the loop updates can at least stay in a register.
+    const bool is_field = is_load && inst.scale == 0 && !module_.handles_signals;
+    return (is_load || is_computed) && (is_field || (reads(inst) & written) == 0) &&
            std::none_of(inst.args.begin(), inst.args.end(), [&](Value arg) { return varies_in_[arg] == loop; });
   }
 
-  bool is_worth_peeling(LoopId id) {
-    const Loop& loop = flow_.loops[id];
-    if (!loop.innermost || frequencies_.is_cold(loop.header)) return false;
+  bool is_worth_peeling(const std::vector<BlockId>& core) {
+    const LoopId loop = core_of_[core[0]];
     std::size_t weight = 0;
-    std::size_t savings = 0;
-    for (const BlockId block : flow_.loops.blocks(loop)) {
-      const auto& edges = function_.blocks[block].edges;
-      const auto leaves = [&](const Edge& edge) { return !flow_.loops.contains(loop, edge.target); };
-      // A landing outside the loop could not be shared with the copy.
-      if (is_call(function_.terminator(block).op) && std::any_of(edges.begin(), edges.end(), leaves)) return false;
-      weight += weight_of(function_, function_.blocks[block]);
-      // What a call would push out of the registers is not worth keeping.
-      const bool is_steady = weight <= kMostWeight && runs_every_trip(loop, block);
-      if (weight > kMostWeight || (is_steady && function_.terminator(block).op == Op::Call)) return false;
-      for_each_definition(function_.blocks[block], [&](Value value) {
-        if (is_steady && is_invariant(id, function_[value])) {
-          ++savings;
-        } else {
-          varies_in_[value] = id;
-        }
+    RegionSet written = module_.handles_signals ? kEveryRegion : 0;
+    BlockId last_steady = kNone;  // It and its dominators run on every trip.
+    for (const BlockId id : core) {
+      const Block& block = function_.blocks[id];
+      weight += weight_of(function_, block);
+      written |= writes(module_, function_, block);
+      if (std::any_of(block.edges.begin(), block.edges.end(),
+                      [&](const Edge& edge) { return edge.target == core[0]; })) {
+        last_steady = last_steady == kNone ? id : flow_.dominators.common(last_steady, id);
+      }
+    }
+    if (weight > kMostWeight) return false;
+    const bool is_whole = core.size() == flow_.loops.blocks(flow_.loops[loop]).size();
+    std::size_t savings = is_whole ? 0 : kSavingsOfNoCall;
+    for (const BlockId id : core) {
+      for_each_definition(function_.blocks[id], [&](Value value) {
+        const Inst& inst = function_[value];
+        const bool is_saved = flow_.dominators.dominates(id, last_steady) && is_invariant(loop, written, inst);
+        if (is_saved) ++savings;
+        if (!is_saved || (reads(inst) & written) != 0) varies_in_[value] = loop;
       });
     }
     return savings * kWeightPerSaving >= weight;
   }
 
-  void peel(const Loop& loop, Duplicator& duplicator) {
-    const BlockId first = duplicator.copy_loop(flow_.loops, loop, loop.header);
-    for (const EdgeRef way : flow_.cfg.predecessors(loop.header)) {
-      if (!flow_.loops.contains(loop, way.from)) edge_at(function_, way).target = first;
-    }
-  }
-
+  const Module& module_;
   Function& function_;
   Flow flow_;
-  Frequencies frequencies_;
-  std::vector<RegionSet> written_;
+  std::vector<LoopId> core_of_;
+  std::vector<LoopId> owner_;  // the loop that each copied block came from
   std::vector<LoopId> varies_in_;
 };
 

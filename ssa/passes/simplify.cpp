@@ -248,11 +248,12 @@ class Simplifier final : Algebra {
 
   void simplify_branch() {
     Value condition = terminator().args[0];
+    if (!function_.is_constant(condition) && possible_bits(condition) != 1) {
+      condition = with_constant(Op::Eq, condition, 0);
+      std::swap(edges()[0], edges()[1]);
+    }
     for (std::int64_t constant = 0;; condition = resolve(operand(condition))) {
-      const bool negates = (matches(condition, Op::Xor, constant) && constant == 1 && possible_bits(condition) == 1) ||
-                           (matches(condition, Op::Eq, constant) && constant == 0 &&
-                            function_[operand(condition)].type == Type::I32 && possible_bits(operand(condition)) == 1);
-      if (!negates) break;
+      if (!matches(condition, Op::Xor, constant) || constant != 1 || possible_bits(condition) != 1) break;
       std::swap(edges()[0], edges()[1]);
     }
     terminator().args[0] = condition;

@@ -68,7 +68,11 @@ class Unroller {
       if (counted.settled_edge(id) != kNone) --weight;
     }
     if (most_trips && std::cmp_less_equal(*most_trips, kMostFlattenedWeight / weight)) return *most_trips;
-    for (std::int64_t copies = kMostCopies; copies > 1; copies /= 2) {
+    // A loop that follows pointers waits for memory, not for its own branch.
+    const Values& params = function_.blocks[counted.loop().header].params;
+    const bool chases =
+        std::any_of(params.begin(), params.end(), [&](Value param) { return function_[param].type == Type::Ptr; });
+    for (std::int64_t copies = kMostCopies; copies > 1 && !chases; copies /= 2) {
       if (copies * weight <= kMostUnrolledWeight) return copies;
     }
     return (counted.settled_tests() - 1) * kWeightPerCheck >= weight ? 1 : 0;
@@ -135,7 +139,7 @@ class Unroller {
   BlockId copy_trip(const CountedLoop& counted, Duplicator& duplicator, Builder& at, Value counter, std::int64_t offset,
                     BlockId next) {
     const Loop& loop = counted.loop();
-    const BlockId first = duplicator.copy_loop(flow_.loops, loop, next);
+    const BlockId first = duplicator.copy_trip(flow_.loops.blocks(loop), next);
     for (BlockId copy = first; const BlockId block : flow_.loops.blocks(loop)) {
       const auto restate = [&](Value original, Value value) {
         if (const Linear* linear = counted.linear(original))
