@@ -30,6 +30,13 @@ inline void keep_only_edge(Function& function, BlockId block, std::size_t index)
   function.jump(block, edge.target, std::move(edge.args));
 }
 
+/// Adds an empty block with parameters of the same types as another's.
+inline BlockId add_block_like(Function& function, BlockId model) {
+  const BlockId block = function.add_block();
+  for (const Value param : function.blocks[model].params) function.add_param(block, function[param].type);
+  return block;
+}
+
 /// Puts a new block on an edge that leaves no call.
 inline BlockId split_edge(Function& function, EdgeRef ref) {
   const BlockId middle = function.add_block();

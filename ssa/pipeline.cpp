@@ -31,15 +31,20 @@ constexpr Pass kRanges = {"ranges", use_ranges};
 constexpr Pass kSummarize = {.name = "summarize", .on_module = summarize};
 constexpr Pass kInline = {.name = "inline", .on_module = inline_calls};
 
+constexpr Pass kTailCalls = {.name = "tail-calls", .on_module = make_tail_calls};
+constexpr Pass kPeel = {"peel-loops", peel_loops};
+
 constexpr Pass kPasses[] = {
     {.name = "tidy", .required = true},
     kSummarize,
     kSimplify,
     kInline,
+    kTailCalls,
     kSummarize,
     kThreadJumps,
     kInline,
     kSimplify,
+    kTailCalls,
     {.name = "tail-constructors", .on_module = loop_tail_constructors},
     {.name = "inline-recursion", .on_module = inline_recursion},
     {.name = "inline-shortcuts", .on_module = inline_shortcuts},
@@ -47,8 +52,12 @@ constexpr Pass kPasses[] = {
     kThreadJumps,
     kSimplify,
     kRanges,
-    {"peel-loops", peel_loops},
+    kPeel,
     kThreadJumps,
+    kSimplify,
+    {"unswitch", unswitch_loops},
+    kSimplify,
+    kPeel,
     kSimplify,
     kRanges,
     {"promote-fields", promote_fields},
@@ -56,6 +65,7 @@ constexpr Pass kPasses[] = {
     {.name = "unroll", .on_module = unroll_loops},
     kSimplify,
     kRanges,
+    kTailCalls,
     {"sink", sink},
     {.name = "inline-sequences", .on_module = inline_sequences},
     {.name = "heap-checks", .on_module = insert_heap_checks, .required = true},

@@ -44,7 +44,9 @@ class BarrierWriter {
     const Value value = store.args.back();
     const Value young_start = load_state(at, offsetof(KtState, young_start));
     if (!is_fresh(value)) at.leave_if(at.binary(Op::LtU, value, young_start), true, done);
-    at.leave_if(at.binary(Op::LtU, object, young_start), false, done);
+    // An immutable field is written only just after its object was made.
+    const Likelihood is_young = store.aux == kImmutableRegion ? Likelihood::Likely : Likelihood::Unknown;
+    at.leave_if(at.binary(Op::LtU, object, young_start), false, {done.target, {}, is_young});
 
     // Rotating moves a tag into the top bits, so one comparison asks both "a pointer?" and "young?".
     store.args.pop_back();

@@ -74,15 +74,6 @@ std::optional<Function> shortcut_of(const Function& function, FunctionId id) {
   return shortcut;
 }
 
-void loop_on_self_tail_calls(Function& function, FunctionId id) {
-  BlockId start = kNone;
-  for (BlockId block = 0; block < function.blocks.size(); ++block) {
-    if (function.terminator(block).op != Op::TailCall || function.terminator(block).aux != id) continue;
-    if (start == kNone) start = open_entry(function);
-    if (block != kEntry) function.jump(block, start, function.terminator(block).args);
-  }
-}
-
 template <typename Wants>
 void accept_offers(Function& function, const std::vector<Offer>& offers, const Wants& wants) {
   std::vector<BlockId> sites;
@@ -127,7 +118,6 @@ void inline_calls(Module& module, unsigned jobs) {
       return offer.weight <= kTrivialWeight ||
              (is_warm && (offer.has_one_site || is_in_loop || offer.weight <= kSmallWeight));
     });
-    loop_on_self_tail_calls(module.functions[id], static_cast<FunctionId>(id));
   });
 }
 

@@ -19,6 +19,8 @@ namespace {
 constexpr std::size_t kMostWeight = 200;
 constexpr std::size_t kWeightPerSaving = 24;
 constexpr std::size_t kSavingsOfNoCall = 2;
+constexpr std::size_t kMostDetour = 12;
+constexpr std::size_t kNoPath = UINT32_MAX;
 
 class Peeler {
  public:
@@ -62,29 +64,45 @@ class Peeler {
   }
 
  private:
-  /// Each in reverse postorder, so with its header first.
+  /// Each in reverse postorder, so with its header first. Where there are calls, the long ways round are left out too.
   std::vector<std::vector<BlockId>> find_cores() {
     const Loops& loops = flow_.loops;
-    std::vector<bool> reached(core_of_.size());
+    std::vector<std::size_t> before(core_of_.size(), kNoPath);  // the least weight from the header through a block
+    std::vector<std::size_t> after(core_of_.size(), kNoPath);   // and from there back
+    std::vector<bool> is_simple(loops.all().size(), true);
+    const auto goes_on = [&](BlockId block, const Edge& edge) {
+      return loops.of(edge.target) == loops.of(block) && !flow_.cfg.retreats(block, edge.target);
+    };
     for (const BlockId block : loops.order()) {
-      reached[block] = (reached[block] || loops.is_header(block)) && !is_call(function_.terminator(block).op);
+      if (loops.of(block) == kNone) continue;
+      const bool calls = is_call(function_.terminator(block).op);
+      if (calls || !loops[loops.of(block)].innermost) is_simple[loops.of(block)] = false;
+      before[block] =
+          calls ? kNoPath
+                : (loops.is_header(block) ? 0 : before[block]) + weight_of(function_, function_.blocks[block]);
       for (const Edge& edge : function_.blocks[block].edges) {
-        if (reached[block] && loops.of(edge.target) == loops.of(block) && !flow_.cfg.retreats(block, edge.target))
-          reached[edge.target] = true;
+        if (goes_on(block, edge)) before[edge.target] = std::min(before[edge.target], before[block]);
+      }
+    }
+    for (auto block = loops.order().rbegin(); block != loops.order().rend(); ++block) {
+      if (before[*block] >= kNoPath) continue;
+      for (const Edge& edge : function_.blocks[*block].edges) {
+        if (edge.target == loops[loops.of(*block)].header) after[*block] = 0;
+        if (goes_on(*block, edge))
+          after[*block] =
+              std::min(after[*block], weight_of(function_, function_.blocks[edge.target]) + after[edge.target]);
       }
     }
     std::vector<std::vector<BlockId>> cores(loops.all().size());
-    for (auto block = loops.order().rbegin(); block != loops.order().rend(); ++block) {
-      const LoopId loop = loops.of(*block);
-      const auto& edges = function_.blocks[*block].edges;
-      const auto goes_round = [&](const Edge& edge) {
-        return edge.target == loops[loop].header || core_of_[edge.target] == loop;
-      };
-      if (!reached[*block] || std::none_of(edges.begin(), edges.end(), goes_round)) continue;
-      core_of_[*block] = loop;
-      cores[loop].push_back(*block);
+    for (const BlockId block : loops.order()) {
+      const LoopId loop = loops.of(block);
+      if (after[block] >= kNoPath) continue;
+      if (!is_simple[loop] &&
+          before[block] + after[block] > before[loops[loop].header] + after[loops[loop].header] + kMostDetour)
+        continue;
+      core_of_[block] = loop;
+      cores[loop].push_back(block);
     }
-    for (std::vector<BlockId>& core : cores) std::reverse(core.begin(), core.end());
     return cores;
   }
 

@@ -2,18 +2,15 @@
 
 #include <utility>
 
-#include "ssa/cfg.h"
+#include "ssa/builder.h"
 
 namespace kiloton::ssa {
 namespace {
 
 /// An edge for a call, by way of a landing of its own, to what was another call's landing.
 Edge by_new_landing(Function& function, BlockId target) {
-  const BlockId landing = function.add_block();
-  Values args;
-  for (const Value param : Values(function.blocks[target].params))
-    args.push_back(function.add_param(landing, function[param].type));
-  function.jump(landing, target, std::move(args));
+  const BlockId landing = add_block_like(function, target);
+  function.jump(landing, target, function.blocks[landing].params);
   return {landing};
 }
 

@@ -36,7 +36,8 @@ class Unroller {
     std::vector<CountedLoop> loops;
     for (const Loop& loop : flow_.loops.all()) {
       if (!loop.innermost || frequencies.is_cold(loop.header) || !is_small_leaf(loop)) continue;
-      if (auto counted = CountedLoop::find(function_, flow_, home_, loop)) loops.push_back(std::move(*counted));
+      auto counted = CountedLoop::find(function_, flow_, home_, loop);
+      if (counted && runs_to_its_end(*counted, frequencies)) loops.push_back(std::move(*counted));
     }
     if (loops.empty()) return;
     // Later loops go first, so that the copies of an earlier one take over its changed exits.
@@ -53,6 +54,17 @@ class Unroller {
     for (const BlockId block : flow_.loops.blocks(loop)) {
       weight += weight_of(function_, function_.blocks[block]);
       if (weight > kMostWeight || is_call(function_.terminator(block).op)) return false;
+    }
+    return true;
+  }
+
+  /// A search that may stop early tends to do so, and then the guard is wasted.
+  bool runs_to_its_end(const CountedLoop& counted, const Frequencies& frequencies) const {
+    for (const BlockId block : flow_.loops.blocks(counted.loop())) {
+      if (counted.settled_edge(block) != kNone || function_.terminator(block).op != Op::Branch) continue;
+      for (const Edge& edge : function_.blocks[block].edges) {
+        if (!flow_.loops.contains(counted.loop(), edge.target) && !frequencies.is_cold(edge.target)) return false;
+      }
     }
     return true;
   }
@@ -78,12 +90,6 @@ class Unroller {
     return (counted.settled_tests() - 1) * kWeightPerCheck >= weight ? 1 : 0;
   }
 
-  BlockId add_block_like(BlockId header) {
-    const BlockId block = function_.add_block();
-    for (const Value param : Values(function_.blocks[header].params)) function_.add_param(block, function_[param].type);
-    return block;
-  }
-
   void speed_up(const CountedLoop& counted, Duplicator& duplicator) {
     const Loop& loop = counted.loop();
     std::vector<EdgeRef> ways_in;
@@ -93,7 +99,7 @@ class Unroller {
     const Value start = edge_at(function_, ways_in[0]).args[counted.counter_index()];
     const auto most_trips = ways_in.size() == 1 ? counted.known_trips(start) : std::nullopt;
     const std::int64_t copies = choose_copies(counted, most_trips);
-    const BlockId entry = add_block_like(loop.header);
+    const BlockId entry = add_block_like(function_, loop.header);
     if (copies == most_trips || !vectorize(function_, flow_, counted, entry, vectorizer_, texts_)) {
       if (copies == 0) return function_.jump(entry, loop.header, function_.blocks[entry].params);
       unroll(counted, entry, copies, duplicator);
@@ -113,7 +119,7 @@ class Unroller {
     Builder at(function_, entry);
     Values args = function_.blocks[entry].params;
     const auto [first, last] = counted.guard(at, args[index], copies - 1, {header, args});
-    const BlockId top = add_block_like(header);
+    const BlockId top = add_block_like(function_, header);
     const Value counter = function_.add_param(top, Type::I64);
     args.push_back(first);
     function_.jump(at.block, top, args);
@@ -124,7 +130,7 @@ class Unroller {
       args.resize(function_.blocks[header].params.size());
       args[index] = compute(at, {.slope = 1}, type, counter, copy * counted.step());
       if (copy == copies) break;
-      const BlockId next = add_block_like(header);
+      const BlockId next = add_block_like(function_, header);
       function_.jump(at.block, copy_trip(counted, duplicator, at, counter, copy * counted.step(), next), args);
       at.block = next;
     }
