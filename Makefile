@@ -6,6 +6,7 @@
 # make cross          the runtime for arm64             make lint        format, clang-tidy and mypy
 # make fast-frontend  rebuild MLton with Kiloton        make bench       compare with MLton
 #                                                       make bench-gc    compare the collectors
+# make fuzz           random programs, for hours
 #
 # ONLY='a b*' narrows the tests, benchmarks or linted paths. ARGS goes to the script that the target runs.
 
