@@ -3,6 +3,7 @@
 
 #include "native/layout.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace kiloton::native {
@@ -14,6 +15,7 @@ Layout::Layout(const Code& code)
       loop_length_(code.blocks.size(), 0) {
   shorten_jumps();
   follow_traces();
+  rotate_loops();
   find_loop_starts();
 }
 
@@ -92,6 +94,26 @@ void Layout::follow_traces() {
         block = best;
       }
     }
+  }
+}
+
+/// If a loop ends in a jump to its top, the blocks after its last exit move above the top, and the exit falls through.
+void Layout::rotate_loops() {
+  const ssa::Loops& loops = code_.flow.loops;
+  const auto leads_to = [&](BlockId from, BlockId to) {
+    const auto& edges = code_.function.blocks[ending(from)].edges;
+    return edges.size() == 2 && (target(ending(from), 0) == to || target(ending(from), 1) == to);
+  };
+  for (auto top = order_.begin(); top != order_.end(); ++top) {
+    if (!loops.is_header(*top) || !loops[loops.of(*top)].innermost || code_.frequencies.is_cold(*top)) continue;
+    const auto end = std::find_if(top, order_.end(), [&](BlockId block) { return loops.of(block) != loops.of(*top); });
+    const BlockId last = ending(*(end - 1));
+    const Op op = code_.function.terminator(last).op;
+    if (end == order_.end() || (op != Op::Jump && !has(op, ssa::kChecked)) || target(last, 0) != *top) continue;
+    auto rest = end - 1;
+    while (rest != top && !leads_to(*(rest - 1), *end)) --rest;
+    std::rotate(top, rest, end);
+    top = end - 1;
   }
 }
 

@@ -27,6 +27,7 @@ class Layout {
   bool should_repeat(BlockId from, BlockId to) const;
   void shorten_jumps();
   void follow_traces();
+  void rotate_loops();
   void find_loop_starts();
 
   const Code& code_;

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <chrono>
+#include <map>
 #include <regex>
 #include <stdexcept>
 
@@ -72,14 +75,58 @@ constexpr Pass kPasses[] = {
     {.name = "barriers", .on_module = insert_barriers, .required = true},
 };
 
-void run(const Pass& pass, Module& module, const PipelineOptions& options) {
-  if (pass.on_module != nullptr) pass.on_module(module, options.jobs);
-  parallel_for(module.functions.size(), options.jobs, [&](std::size_t index) {
-    Function& function = module.functions[index];
-    if (pass.on_function != nullptr && index < options.function_limit) pass.on_function(module, function);
-    tidy(function);
-  });
+std::uint64_t fingerprint(const Function& function) {
+  constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
+  std::uint64_t hash = function.blocks.size();
+  const auto add = [&](std::uint64_t word) { hash = std::rotl((hash ^ word) * kOddMultiplier, 29) + word; };
+  const auto add_all = [&](const auto& values, std::uint64_t tag) {
+    add(tag << 32U | values.size());
+    for (const Value value : values) add(value);
+  };
+  for (const Inst& inst : function.values) {
+    add(static_cast<std::uint64_t>(inst.imm) * kOddMultiplier + inst.aux);
+    add_all(inst.args, static_cast<unsigned>(inst.op) << 16U | static_cast<unsigned>(inst.type) << 8U | inst.scale);
+  }
+  for (const Block& block : function.blocks) {
+    add_all(block.params, block.edges.size());
+    add_all(block.insts, block.terminator);
+    for (const Edge& edge : block.edges) add_all(edge.args, edge.target);
+  }
+  return hash;
 }
+
+/// Runs passes, and spares the work that would change nothing.
+class Runner {
+ public:
+  Runner(Module& module, const PipelineOptions& options) : module_(module), options_(options) {}
+
+  void run(const Pass& pass) {
+    if (pass.on_module != nullptr) pass.on_module(module_, options_.jobs);
+    Fingerprints& finished = finished_[pass.name];
+    std::vector<std::uint64_t> results(module_.functions.size());
+    parallel_for(results.size(), options_.jobs, [&](std::size_t index) {
+      Function& function = module_.functions[index];
+      results[index] = fingerprint(function);
+      if (pass.on_function != nullptr && index < options_.function_limit && !finished.contains(results[index])) {
+        pass.on_function(module_, function);
+        results[index] = fingerprint(function);
+      }
+      if (tidy_.contains(results[index])) return;
+      tidy(function);
+      results[index] = fingerprint(function);
+    });
+    tidy_ = Fingerprints(results.begin(), results.end());
+    finished = tidy_;
+  }
+
+ private:
+  using Fingerprints = boost::unordered_flat_set<std::uint64_t>;
+
+  Module& module_;
+  const PipelineOptions& options_;
+  Fingerprints tidy_;
+  std::map<std::string_view, Fingerprints> finished_;  // the functions as each pass last left them
+};
 
 void verify_after(std::string_view step, const Module& module, unsigned jobs) {
   try {
@@ -100,6 +147,7 @@ bool is_listed(std::string_view name, const std::vector<std::string>& patterns) 
 
 void run_pipeline(Module& module, const PipelineOptions& options) {
   if (options.verify) verify_after("lifting", module, options.jobs);
+  Runner runner(module, options);
   for (std::size_t position = 0; position < std::size(kPasses); ++position) {
     const Pass& pass = kPasses[position];
     const bool wanted =
@@ -109,7 +157,7 @@ void run_pipeline(Module& module, const PipelineOptions& options) {
     const bool kept = options.keep && is_listed(pass.name, options.kept_passes);
     if (kept) options.keep(step + ".pre", print(module));
     const auto start = std::chrono::steady_clock::now();
-    run(pass, module, options);
+    runner.run(pass);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (options.report_time) options.report_time(pass.name, elapsed.count());
     if (kept) options.keep(step + ".post", print(module));
@@ -121,7 +169,8 @@ void run_pass(Module& module, std::string_view name) {
   const auto* pass =
       std::find_if(std::begin(kPasses), std::end(kPasses), [&](const Pass& p) { return p.name == name; });
   if (pass == std::end(kPasses)) throw std::invalid_argument(fmt::format("there is no pass named {}", name));
-  run(*pass, module, {});
+  const PipelineOptions options;
+  Runner(module, options).run(*pass);
 }
 
 }  // namespace kiloton::ssa

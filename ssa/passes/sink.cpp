@@ -20,18 +20,43 @@ bool is_step(const Function& function, const Inst& inst) {
                             : inst.op == Op::Load && inst.args.size() == 1 && inst.type == Type::Ptr;
 }
 
-/// A step that comes after the other uses of its operand can take over the operand's register.
-void delay_steps(Function& function, BlockId id, std::vector<BlockId>& read_in) {
-  std::vector<Value>& insts = function.blocks[id].insts;
-  const Values& tested = function.terminator(id).args;
-  // The branch's own test stays last, and may read a step.
-  const auto end = insts.end() - (!insts.empty() && tested == Values{insts.back()} ? 1 : 0);
-  for (auto value = insts.begin(); value != end; ++value) {
-    for (const Value arg : function[*value].args) read_in[arg] = id;
+/// Finds the values that take the place of their own operand in a loop: sums passed on, and loads passed to a parameter
+/// from which the same field is loaded and passed on.
+std::vector<bool> find_successors(const Function& function) {
+  std::vector<std::uint64_t> fields_passed(function.values.size(), 0);
+  std::vector<bool> succeeds(function.values.size());
+  for (const bool is_second_sweep : {false, true}) {
+    for (const Block& block : function.blocks) {
+      for (const Edge& edge : block.edges) {
+        for (std::size_t i = 0; i < edge.args.size(); ++i) {
+          const Inst& inst = function[edge.args[i]];
+          if (!can_sink(inst) || !is_step(function, inst)) continue;
+          const std::uint64_t field = std::uint64_t{1} << (static_cast<std::uint64_t>(inst.imm) / 8 % 64);
+          fields_passed[inst.args[0]] |= field;
+          const bool goes_on =
+              inst.op == Op::Add || (fields_passed[function.blocks[edge.target].params[i]] & field) != 0;
+          if (is_second_sweep && goes_on) succeeds[edge.args[i]] = true;
+        }
+      }
+    }
   }
-  std::stable_partition(insts.begin(), end, [&](Value value) {
-    return read_in[value] == id || !can_sink(function[value]) || !is_step(function, function[value]);
-  });
+  return succeeds;
+}
+
+/// A successor that comes after the other uses of its operand can take over the operand's register.
+void delay_successors(Function& function) {
+  const std::vector<bool> succeeds = find_successors(function);
+  std::vector<BlockId> read_in(succeeds.size(), kNone);
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    std::vector<Value>& insts = function.blocks[id].insts;
+    // The branch's own test stays last, and may read a successor.
+    const auto end = insts.end() - (!insts.empty() && function.terminator(id).args == Values{insts.back()} ? 1 : 0);
+    for (auto value = insts.begin(); value != end; ++value) {
+      for (const Value arg : function[*value].args) read_in[arg] = id;
+    }
+    const auto stays = [&](Value value) { return read_in[value] == id || !succeeds[value]; };
+    if (!std::all_of(insts.begin(), end, stays)) std::stable_partition(insts.begin(), end, stays);
+  }
 }
 
 /// Names each stretch of blocks with no call or cycle in it by its first block.
@@ -75,11 +100,10 @@ void sink(const Module& /*module*/, Function& function) {
     }
     std::erase(block.insts, kNone);
   }
-  std::vector<BlockId> read_in(function.values.size(), kNone);
   for (const BlockId id : cfg.order()) {
     function.blocks[id].insts.insert(function.blocks[id].insts.begin(), sunk[id].rbegin(), sunk[id].rend());
-    delay_steps(function, id, read_in);
   }
+  delay_successors(function);
 }
 
 }  // namespace kiloton::ssa

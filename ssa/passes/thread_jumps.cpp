@@ -1,5 +1,6 @@
 // If the way into a short block settles the test at its end, that way gets a copy of the block with no test. Short
-// blocks that return are copied for each way in, so that paths with and without a frame need not meet.
+// blocks that return are copied for each way in, so that paths with and without a frame need not meet. An empty loop
+// header that leads straight to another is copied too, which makes the two loops one.
 
 #include <algorithm>
 #include <boost/container/flat_map.hpp>
@@ -83,7 +84,7 @@ class Rehearsal final : Algebra {
 struct Thread {
   BlockId block;
   EdgeRef way_in;
-  std::size_t way_out;  // for a return, just a number of its own
+  std::size_t way_out;  // for a return or a jump, just a number of its own
 };
 
 std::vector<Thread> find_threads(const Module& module, Function& function) {
@@ -93,13 +94,17 @@ std::vector<Thread> find_threads(const Module& module, Function& function) {
   for (const BlockId block : cfg.order()) {
     const auto ways_in = cfg.predecessors(block);
     const Op op = function.terminator(block).op;
+    const auto is_header = [&](BlockId id) { return cfg.retreats(cfg.predecessors(id).back().from, id); };
+    if (op == Op::Jump && ways_in.size() > 1 && function.blocks[block].insts.empty() && is_header(block)) {
+      const BlockId inner = function.blocks[block].edges[0].target;
+      for (std::size_t i = 0; i < ways_in.size() && !cfg.retreats(block, inner) && is_header(inner); ++i)
+        threads.push_back({block, ways_in[i], i});
+    }
     if (ways_in.size() < 2 || (op != Op::Branch && op != Op::Switch && op != Op::Return)) continue;
     const std::size_t weight = weight_of(function, function.blocks[block]) -
                                (op == Op::Switch ? function.terminator(block).args.size() / 2 : 0);
-    const auto retreats = [&](EdgeRef way) { return cfg.retreats(way.from, block); };
-    if (weight > (op == Op::Return ? kMostReturnWeight : kMostWeight) ||
-        std::any_of(ways_in.begin(), ways_in.end(), retreats))
-      continue;
+
+    if (weight > (op == Op::Return ? kMostReturnWeight : kMostWeight) || is_header(block)) continue;
     for (std::size_t i = 0; i < ways_in.size(); ++i) {
       const bool is_plain = function.terminator(ways_in[i].from).op == Op::Jump;
       const auto way_out = op != Op::Return ? rehearsal.edge_taken(block, ways_in[i])
@@ -126,7 +131,7 @@ void thread_jumps(const Module& module, Function& function) {
     const Thread& thread = threads[i];
     if (i == 0 || thread.block != threads[i - 1].block || thread.way_out != threads[i - 1].way_out) {
       copy = duplicator.copy(thread.block);
-      if (function.terminator(copy).op != Op::Return) keep_only_edge(function, copy, thread.way_out);
+      if (function.blocks[copy].edges.size() > 1) keep_only_edge(function, copy, thread.way_out);
     }
     edge_at(function, thread.way_in).target = copy;
   }
