@@ -43,7 +43,7 @@ struct KtProgram {
 
   uint64_t magic; /* a hash of the program and of how it was compiled; mlprof sees the low 32 bits */
   uint64_t handles_signals;
-  uint64_t alignment; /* -align, for the sizes that MLton.size reports */
+  uint64_t alignment;               /* -align, for the sizes that MLton.size reports */
   const char* const* runtime_words; /* from -runtime, ending in null */
 
   uint64_t profile_kind;

@@ -68,7 +68,7 @@ class Kiloton:
         """These go stale with every change to Kiloton, so only the latest is kept, in the build folder."""
         executable = self.build / "bench" / compiler / program.name
         stamp = executable.with_name(f"{program.name}.key")
-        inputs = [self.translate(program.pico, compiler)] if program.pico else program.dump()
+        inputs: list[str | Path] = [self.translate(program.pico, compiler)] if program.pico else [*program.dump()]
         key = cache.digest(self.identity, *inputs, *program.c_files)
         if not (executable.exists() and stamp.exists() and stamp.read_text() == key):
             executable.parent.mkdir(parents=True, exist_ok=True)

@@ -17,6 +17,7 @@ struct FrameLayout {
   std::uint32_t source_seq = 0;
   std::vector<std::uint32_t> pointers = {};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a null pointer in every defaulted <=>
   friend auto operator<=>(const FrameLayout&, const FrameLayout&) = default;
 };
 

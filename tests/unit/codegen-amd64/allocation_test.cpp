@@ -1,5 +1,7 @@
 // The checker must pass what the allocator makes, and refuse each way of spoiling it.
 
+#include "native/allocation.h"
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -7,7 +9,6 @@
 #include <functional>
 
 #include "codegen-amd64/select.h"
-#include "native/allocation.h"
 #include "native/check.h"
 #include "native/expand.h"
 #include "native/frames.h"
@@ -66,7 +67,8 @@ void drop_instructions(Code& code, const std::function<bool(const Instr&)>& whic
 
 std::string complaint_without_roots(Kind kind) {
   return complaint(kCallThenAllocate, [&](Code& code) {
-    for (native::CodeBlock& block : code.blocks) std::erase_if(block.roots, [&](const Operand& root) { return root.is(kind); });
+    for (native::CodeBlock& block : code.blocks)
+      std::erase_if(block.roots, [&](const Operand& root) { return root.is(kind); });
   });
 }
 
@@ -102,7 +104,8 @@ TEST(Checker, RefusesAMissingStoreRestoreOrFrame) {
     return complaint(kCallThenAllocate, [&](Code& code) { drop_instructions(code, which); });
   };
   EXPECT_THAT(without([](const Instr& i) { return i.result.is(Kind::Slot); }), HasSubstr("does not hold"));
-  EXPECT_THAT(without([](const Instr& i) { return i.role == Role::Move && i.operands[0].is(Kind::Saved); }), HasSubstr("does not hold"));
+  EXPECT_THAT(without([](const Instr& i) { return i.role == Role::Move && i.operands[0].is(Kind::Saved); }),
+              HasSubstr("does not hold"));
   EXPECT_THAT(without([](const Instr& i) { return i.role == Role::EnterFrame; }), HasSubstr("no frame"));
 }
 
