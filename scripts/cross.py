@@ -52,6 +52,7 @@ def build_runtime(build: Path, jobs: int) -> None:
     run(["cmake", "-G", "Ninja", "-S", CHECKOUT / "runtime", "-B", folder, *(f"-D{k}={v}" for k, v in settings.items())])
     run(["cmake", "--build", folder, "-j", str(jobs)])
     for name in ("libgmp.so", "libgmp.so.10"):
+        (library_folder(build) / name).unlink(missing_ok=True)  # A running program may have it mapped.
         shutil.copy(gmp / "lib" / TARGET / name, library_folder(build))
 
 

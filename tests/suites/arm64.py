@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scripts import cross
-from tests.harness import Setting
+from tests.harness import STRESS, Setting
 from tests.suites import programs, regression
 
 BEYOND_QEMU = {"select-many-sockets/c": "qemu aborts on a descriptor above 1,023"}
@@ -30,7 +30,7 @@ class Emulated(Setting):
 def cases(setting: Setting):
     dump_flags = ("-target", cross.TARGET, "-codegen", "c", "-chunkify", "func")
     plain = Emulated(**{**vars(setting), "emitters": ("c",), "dump_flags": dump_flags})
-    stressed = replace(plain, runtime_words=("gc-stress", "1000", "gc-verify"))
+    stressed = replace(plain, runtime_words=STRESS)
     for name, reason in BEYOND_QEMU.items():
         print(f"Not run on arm64: {name}, because {reason}")
     for folder, variant in (("plain", plain), ("stress", stressed)):
