@@ -6,6 +6,7 @@
 
 #include "codegen-amd64/c_calls.h"
 #include "codegen-amd64/data.h"
+#include "codegen-amd64/extensions.h"
 #include "codegen-amd64/functions.h"
 #include "ssa/parallel.h"
 #include "ssa/program_tables.h"
@@ -47,12 +48,6 @@ std::vector<bool> find_carry_clearers(const ssa::Module& module) {
   return clears;
 }
 
-ssa::SymbolId add_data(ssa::Module& module, std::string_view name, ssa::Data data) {
-  data.symbol = module.symbol(name);
-  module.symbols[data.symbol].data = static_cast<std::uint32_t>(module.data.size());
-  return module.data.emplace_back(std::move(data)).symbol;
-}
-
 ssa::SymbolId add_argument_area(ssa::Module& module) {
   std::size_t most = 1;
   for (const ssa::Function& function : module.functions) {
@@ -60,8 +55,8 @@ ssa::SymbolId add_argument_area(ssa::Module& module) {
       if (function[block.terminator].op != Op::Switch) most = std::max(most, function[block.terminator].args.size());
     }
   }
-  return add_data(module, "kt.arguments",
-                  {.writable = true, .bytes = std::vector<std::uint8_t>(most * native::kSlotBytes)});
+  return module.define("kt.arguments",
+                       {.writable = true, .bytes = std::vector<std::uint8_t>(most * native::kSlotBytes)});
 }
 
 /// Gives the first function of each unit, and then the number of functions.
@@ -91,16 +86,22 @@ void add_tables(ssa::Module& module, std::size_t code_units, std::string_view ma
   add_program_tables(module, {.run = module.symbol(kRunLabel),
                               .start = module.symbol(main_label),
                               .stack_barrier = module.symbol(kStackBarrierLabel),
-                              .site_tables = add_data(module, "kt.site_tables", std::move(sites)),
+                              .site_tables = module.define("kt.site_tables", std::move(sites)),
                               .site_table_count = code_units});
 }
 
 }  // namespace
 
 std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
-  Program program = {
-      module,         module.symbol("kt_state"), add_argument_area(module), {}, find_carry_clearers(module),
-      options.verify, options.annotate};
+  if (options.has_v3) inline_real_functions(module);
+  Program program = {module,
+                     module.symbol("kt_state"),
+                     add_argument_area(module),
+                     {},
+                     find_carry_clearers(module),
+                     options.verify,
+                     options.has_v3,
+                     options.annotate};
   for (FunctionId id = 0; id < module.functions.size(); ++id)
     program.labels.push_back(label_of(module.functions[id], id));
   const std::vector<FunctionId> starts = divide_into_units(module);

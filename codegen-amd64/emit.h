@@ -10,6 +10,7 @@ namespace kiloton::amd64 {
 struct EmitOptions {
   unsigned jobs = 1;
   bool verify = false;    // check each register allocation
+  bool has_v3 = false;    // use the instructions of x86-64-v3
   bool annotate = false;  // add comments for a human reader
 };
 

@@ -133,6 +133,18 @@ inline constexpr Form kFromUnsigned64    = {"xorps %d, %d;testq %q0, %q0;js 1f;c
 // %1 is 2^63. From there up the plain conversion gives just the top bit, and the excess gives the others.
 inline constexpr Form kToUnsigned64      = {"cvtt%f2si %0, %qd;testq %qd, %qd;jns 1f;movaps %0, %%xmm15;"
                                             "sub%f %1, %%xmm15;cvtt%f2si %%xmm15, %qd;btsq $63, %qd;1:"};
+
+// Of x86-64-v3. Some processors make the three counts wait for their destination, which clearing it prevents.
+inline constexpr Form kShlx              = {"shlx %1, %0, %d", 0, kFirst};
+inline constexpr Form kSarx              = {"sarx %1, %0, %d", 0, kFirst};
+inline constexpr Form kShrx              = {"shrx %1, %0, %d", 0, kFirst};
+inline constexpr Form kPopCount          = {"xorl %ld, %ld;popcnt%s %0, %d", kEarlyResult, kFirst};
+inline constexpr Form kLeadingZeros      = {"xorl %ld, %ld;lzcnt%s %0, %d", kEarlyResult, kFirst};
+inline constexpr Form kTrailingZeros     = {"xorl %ld, %ld;tzcnt%s %0, %d", kEarlyResult, kFirst};
+inline constexpr Form kAddRealAvx        = {"vadd%f %1, %0, %d", kSwaps, kSecond};
+inline constexpr Form kSubRealAvx        = {"vsub%f %1, %0, %d", 0, kSecond};
+inline constexpr Form kMulRealAvx        = {"vmul%f %1, %0, %d", kSwaps, kSecond};
+inline constexpr Form kDivRealAvx        = {"vdiv%f %1, %0, %d", 0, kSecond};
 // clang-format on
 
 }  // namespace form

@@ -213,9 +213,9 @@ class FunctionWriter {
 
 void write_function(Unit& unit, ssa::FunctionId id, ssa::Function& function) {
   const Program& program = unit.program;
-  native::expand(program.module, function);
+  native::expand(program.module, function, program.has_v3);
   native::Code code(function);
-  Selector(program.module, program.area, program.state, code).run();
+  Selector(program.module, program.area, program.state, program.has_v3, code).run();
   allocate_registers(kTarget, code);
   wrap_frames(code);
   if (program.verify) check_allocation(kTarget, code);

@@ -123,7 +123,10 @@ void Selector::select_shift(const Form& form, Value value, const Inst& inst) {
         function_.is_constant(function_[count].args[1], bits_of(width) - 1)) {
       count = function_[count].args[0];
     }
-    emit(form, width, in_register(value), {reg(inst.args[0]), reg(count, kRcx)});
+    const bool takes_any_count = has_v3_ && inst.op <= Op::ShrU && width >= Type::I32;
+    const Form& any_count = inst.op == Op::Shl ? form::kShlx : inst.op == Op::ShrS ? form::kSarx : form::kShrx;
+    emit(takes_any_count ? any_count : form, width, in_register(value),
+         {reg(inst.args[0]), reg(count, takes_any_count ? native::kNoReg : Reg{kRcx})});
     return;
   }
   const std::int64_t count = function_[inst.args[1]].imm & (bits_of(inst.type) - 1);
@@ -132,6 +135,9 @@ void Selector::select_shift(const Form& form, Value value, const Inst& inst) {
 }
 
 void Selector::select_bit_scan(Value value, const Inst& inst) {
+  if (has_v3_)
+    return unary(inst.op == Op::LeadingZeros ? form::kLeadingZeros : form::kTrailingZeros, inst.type, value,
+                 inst.args[0]);
   const std::uint64_t width = bits_of(inst.type);
   if (inst.op == Op::TrailingZeros) {
     emit(form::kLowestBit, inst.type, in_register(value),
@@ -162,10 +168,10 @@ void Selector::select_real(Value value, const Inst& inst) {
   constexpr std::uint64_t kTwoTo63[] = {std::bit_cast<std::uint32_t>(0x1p63F), std::bit_cast<std::uint64_t>(0x1p63)};
   // clang-format off
   switch (inst.op) {
-    case Op::FAdd: return binary(form::kAddReal, from, value, first, last);
-    case Op::FSub: return binary(form::kSubReal, from, value, first, last);
-    case Op::FMul: return binary(form::kMulReal, from, value, first, last);
-    case Op::FDiv: return binary(form::kDivReal, from, value, first, last);
+    case Op::FAdd: return binary(has_v3_ ? form::kAddRealAvx : form::kAddReal, from, value, first, last);
+    case Op::FSub: return binary(has_v3_ ? form::kSubRealAvx : form::kSubReal, from, value, first, last);
+    case Op::FMul: return binary(has_v3_ ? form::kMulRealAvx : form::kMulReal, from, value, first, last);
+    case Op::FDiv: return binary(has_v3_ ? form::kDivRealAvx : form::kDivReal, from, value, first, last);
     case Op::FSqrt: return unary(form::kSquareRoot, from, value, first);
     case Op::FNeg: return with_constant(form::kXorReal, sign);
     case Op::FAbs: return with_constant(form::kAndReal, sign - 1);
@@ -270,6 +276,7 @@ void Selector::select(Value value, const Inst& inst) {
     case Op::ShrU: return select_shift(form::kShr, value, inst);
     case Op::Rol: return select_shift(form::kRol, value, inst);
     case Op::Ror: return select_shift(form::kRor, value, inst);
+    case Op::PopCount: return unary(form::kPopCount, inst.type, value, first);
     case Op::LeadingZeros:
     case Op::TrailingZeros: return select_bit_scan(value, inst);
     case Op::ByteSwap: return unary(form::kByteSwap, inst.type, value, first);

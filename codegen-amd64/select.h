@@ -16,8 +16,8 @@ using ssa::Value;
 
 class Selector final : public native::Selector {
  public:
-  Selector(const ssa::Module& module, ssa::SymbolId area, ssa::SymbolId state, native::Code& code)
-      : native::Selector(kTarget, module, area, code), state_(state) {}
+  Selector(const ssa::Module& module, ssa::SymbolId area, ssa::SymbolId state, bool has_v3, native::Code& code)
+      : native::Selector(kTarget, module, area, code), state_(state), has_v3_(has_v3) {}
 
  private:
   void select(Value value, const Inst& inst) override;
@@ -61,6 +61,7 @@ class Selector final : public native::Selector {
   void select_choice(Value value, const Inst& inst);
 
   ssa::SymbolId state_;
+  bool has_v3_;
 };
 
 }  // namespace kiloton::amd64

@@ -21,6 +21,7 @@ struct Program {
   std::vector<std::string> labels;  // of the functions
   std::vector<bool> clears_carry;   // some caller tests the carry flag when this function returns
   bool verify;
+  bool has_v3;
   bool annotate;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
+#include <filesystem>
+#include <stdexcept>
 #include <utility>
 
 #include "codegen-amd64/emit.h"
@@ -13,6 +15,7 @@
 #include "driver/files.h"
 #include "driver/flow_graph.h"
 #include "driver/toolchain.h"
+#include "ssa/feedback.h"
 #include "ssa/lift.h"
 #include "ssa/pipeline.h"
 
@@ -30,6 +33,7 @@ std::uint64_t magic_number(const Options& options, std::uint64_t program_hash) {
   }
   mix(uses_native_codegen(options), options.format, options.pi_style, options.emit_main, options.debug, options.cc);
   mix(options.profile_kind, options.profile_stack, options.runtime_words, options.c_piece_weight);
+  mix(options.has_v3, options.feedback_to, options.feedback_from.empty() ? 0 : hash_file(options.feedback_from));
   const ssa::PipelineOptions& passes = options.passes;
   mix(passes.optimize, passes.disabled_passes, passes.pass_limit, passes.function_limit);
   return hash;
@@ -50,6 +54,15 @@ void check_profiling(const ssa::Module& module, const Options& options) {
 ssa::Module lift(const Build& build, machine::Program program) {
   const Build::Phase phase(build, "lift");
   return ssa::lift(program, {.jobs = build.options.jobs});
+}
+
+void use_feedback(ssa::Module& module, const Options& options) {
+  try {
+    if (!options.feedback_from.empty()) ssa::apply_counts(module, read_file(options.feedback_from));
+  } catch (const std::invalid_argument& error) {
+    throw Error(fmt::format("cannot optimise by {}: {}", options.feedback_from, error.what()));
+  }
+  if (!options.feedback_to.empty()) ssa::add_counters(module, std::filesystem::absolute(options.feedback_to).string());
 }
 
 void optimise(const Build& build, ssa::Module& module) {
@@ -74,6 +87,7 @@ std::vector<std::string> generate_code(const Build& build, machine::Program prog
   module.profile_kind = options.profile_kind;
   module.profile_stack = options.profile_stack;
   module.runtime_words = options.runtime_words;
+  use_feedback(module, options);
   optimise(build, module);
   if (options.keep_dot) build.deliver_text(draw_flow_graphs(module), output_file(options, "") + ".dot");
 
@@ -84,7 +98,9 @@ std::vector<std::string> generate_code(const Build& build, machine::Program prog
     return codegen_c::emit(std::move(module), emit_options);
   }
   const bool is_read = options.keep_generated || options.stop == Stop::Generated;
-  return amd64::emit(std::move(module), {.jobs = options.jobs, .verify = options.passes.verify, .annotate = is_read});
+  return amd64::emit(
+      std::move(module),
+      {.jobs = options.jobs, .verify = options.passes.verify, .has_v3 = options.has_v3, .annotate = is_read});
 }
 
 }  // namespace kiloton::driver

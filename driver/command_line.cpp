@@ -65,6 +65,16 @@ void set_codegen(const Use& use) {
       {{"native", Codegen::Amd64}, {"amd64", Codegen::Amd64}, {"c", Codegen::C}, {"llvm", Codegen::Default}});
 }
 
+void set_cpu(const Use& use) {
+#ifdef __x86_64__
+  const bool host_has_v3 =
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+#else
+  const bool host_has_v3 = false;
+#endif
+  use.options.has_v3 = use.choice<bool>({{"x86-64", false}, {"x86-64-v3", true}, {"native", host_has_v3}});
+}
+
 void set_format(const Use& use) {
   use.options.format = use.choice<Format>({{"executable", Format::Executable},
                                            {"archive", Format::Archive},
@@ -193,6 +203,10 @@ constexpr Flag kFlags[] = {
     {"-link-opt", "WORDS", kOurs, kLinkOption, "pass options to the linker"},
     {"-pi-style", "default|npi|pic|pie", kOurs, set_pi_style, "choose position independence"},
     {"-debug", "false|true", kOurs, set_boolean<&Options::debug>, "compile C and assembly with -g"},
+
+    {"-cpu", "x86-64|x86-64-v3|native", kOurs, set_cpu, "the oldest processor that must run the program"},
+    {"-feedback-to", "FILE", kOurs, set_name<&Options::feedback_to>, "make the program add branch counts to a file"},
+    {"-feedback-from", "FILE", kOurs, set_name<&Options::feedback_from>, "optimise by those counts"},
 
     {"-stop", "f|tc|machine|mir|g|o", kOurs, set_stop, "stop early"},
     {"-keep", "machine|dot|g|o", kOurs, keep, "keep intermediate files"},

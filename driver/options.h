@@ -54,6 +54,9 @@ struct Options {
   std::string target = "self";
   ssa::PipelineOptions passes;  // its jobs and callbacks are set by the driver
   unsigned c_piece_weight = 0;  // 0 means the C emitter's own
+  bool has_v3 = false;          // the program may need x86-64-v3
+  std::string feedback_to;      // the file to which the program adds its branch counts
+  std::string feedback_from;
   unsigned jobs = available_jobs();
 
   /// Holds the runtime and its headers. Empty means ../lib/kiloton, from the running executable.

@@ -48,6 +48,7 @@ PiStyle pi_style(const Options& options) {
 void add_c_flags(Words& words, const Unit& unit, const Options& options) {
   if (unit.generated) {
     append(words, codegen_c::compiler_flags());
+    if (options.has_v3) words.emplace_back("-march=x86-64-v3");
   } else {
     // What C written for MLton may count on.
     append(words, {"-std=gnu11", "-fno-common", "-O1", "-fno-strict-aliasing", "-foptimize-sibling-calls", "-w"});

@@ -147,9 +147,11 @@ void split_critical_edges(Function& function) {
 
 }  // namespace
 
-void expand(const ssa::Module& module, Function& function) {
+void expand(const ssa::Module& module, Function& function, bool target_counts_bits) {
   for (auto block = static_cast<BlockId>(function.blocks.size()); block-- > 0;) {
-    rebuild_block(function, block, [&](Builder& at, Value value) { expand_instruction(module, at, value); });
+    rebuild_block(function, block, [&](Builder& at, Value value) {
+      if (function[value].op != Op::PopCount || !target_counts_bits) expand_instruction(module, at, value);
+    });
     expand_terminator(function, block);
   }
   tidy(function);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "native/expand.h"
+#include "ssa/frequency.h"
 
 namespace kiloton::native {
 namespace {
@@ -50,7 +51,20 @@ void lower_switch(ssa::Function& function, BlockId block) {
   }
   std::sort(cases.begin(), cases.end(), [](const Case& a, const Case& b) { return a.bits < b.bits; });
 
-  std::vector<std::pair<BlockId, std::span<const Case>>> work = {{block, cases}};
+  // With counts, a case that is taken more often than all the rest is tested first.
+  Builder first(function, block);
+  for (float runs = measured_runs(function.blocks[block]); runs > 0 && !cases.empty();) {
+    const auto usual = std::max_element(cases.begin(), cases.end(),
+                                        [](const Case& a, const Case& b) { return a.edge.count < b.edge.count; });
+    if (2 * usual->edge.count < runs && cases.size() >= kLeastForTable) break;
+    runs = std::max(runs - usual->edge.count, 0.0F);
+    const BlockId tested = first.block;
+    first.leave_if(first.with_constant(Op::Eq, value, usual->bits), true, usual->edge);
+    function.blocks[tested].edges[1].count = runs;
+    cases.erase(usual);
+  }
+
+  std::vector<std::pair<BlockId, std::span<const Case>>> work = {{first.block, cases}};
   while (!work.empty()) {
     Builder at(function, work.back().first);
     const std::span<const Case> run = work.back().second;

@@ -1,5 +1,6 @@
 // Flow is pushed forward through the blocks and divided by edge weights. A loop's header multiplies it. When a loop's
-// last block is done, its exits are scaled to carry just what came in.
+// last block is done, its exits are scaled to carry just what came in. If its branches were measured, they tell the
+// true number of trips, and its blocks are scaled to that.
 
 #include "ssa/frequency.h"
 
@@ -14,6 +15,7 @@ constexpr float kColdWeight = 1e-3F;
 constexpr float kHandlerWeight = 0.02F;
 constexpr float kExitWeight = 0.15F;
 constexpr float kTrips = 8;
+constexpr float kMostCorrection = 1e8F;
 constexpr float kLeast = 1e-20F;
 constexpr float kMost = 1e20F;
 
@@ -59,6 +61,15 @@ float edge_weight(const Function& function, const Loops& loops, const std::vecto
 
 }  // namespace
 
+float measured_runs(const Block& block) {
+  float runs = 0;
+  for (const Edge& edge : block.edges) {
+    if (edge.count == kUnmeasured) return 0;
+    runs += edge.count;
+  }
+  return runs;
+}
+
 Frequencies::Frequencies(const Function& function, const Flow& flow)
     : frequency_(function.blocks.size(), 0),
       first_edge_(function.blocks.size() + 1, 0),
@@ -71,6 +82,7 @@ Frequencies::Frequencies(const Function& function, const Flow& flow)
   const Loops& loops = flow.loops;
   const std::vector<bool> doomed = doomed_blocks(function, flow.cfg);
   std::vector<std::vector<EdgeRef>> exits(loops.all().size());
+  std::vector<bool> measured(exits.size());
   const auto note_exit = [&](LoopId loop, EdgeRef ref) {
     if (loop != kNone && !loops.contains(loops[loop], edge_at(function, ref).target)) exits[loop].push_back(ref);
   };
@@ -81,8 +93,19 @@ Frequencies::Frequencies(const Function& function, const Flow& flow)
     const auto is_warm = [&](EdgeRef ref) { return !cold_[edge_at(function, ref).target]; };
     const bool ends_coldly =
         !cold_[loops[loop].header] && std::none_of(exits[loop].begin(), exits[loop].end(), is_warm);
-    for (const EdgeRef ref : exits[loop]) {
-      flow_on(ref) = flow_on(ref) / total * (frequency_[loops[loop].header] / kTrips);
+    const float entering = frequency_[loops[loop].header] / kTrips;
+    std::vector<float> shares;
+    for (const EdgeRef ref : exits[loop]) shares.push_back(flow_on(ref) / total);
+    if (measured[loop]) {
+      const float correction = std::min(entering / total, kMostCorrection);
+      for (const BlockId block : loops.blocks(loops[loop])) {
+        frequency_[block] = std::clamp(frequency_[block] * correction, kLeast, kMost);
+        for (std::uint32_t edge = first_edge_[block]; edge < first_edge_[block + 1]; ++edge)
+          flow_[edge] = std::min(flow_[edge] * correction, kMost);
+      }
+    }
+    for (auto share = shares.begin(); const EdgeRef ref : exits[loop]) {
+      flow_on(ref) = *share++ * entering;
       if (ends_coldly && !doomed[edge_at(function, ref).target]) cold_[edge_at(function, ref).target] = false;
       note_exit(loops[loop].parent, ref);
     }
@@ -96,10 +119,13 @@ Frequencies::Frequencies(const Function& function, const Flow& flow)
     frequency_[id] = std::clamp(loops.is_header(id) ? arriving * kTrips : arriving, kLeast, kMost);
 
     const auto count = static_cast<std::uint32_t>(function.blocks[id].edges.size());
+    const float runs = measured_runs(function.blocks[id]);
+    if (runs > 0 && loops.of(id) != kNone) measured[loops.of(id)] = true;
     float total = 0;
     float heaviest = 0;
     for (std::uint32_t i = 0; i < count; ++i) {
-      total += flow_on({id, i}) = edge_weight(function, loops, doomed, {id, i});
+      total += flow_on({id, i}) =
+          runs > 0 ? function.blocks[id].edges[i].count + kColdWeight : edge_weight(function, loops, doomed, {id, i});
       heaviest = std::max(heaviest, flow_on({id, i}));
     }
     for (std::uint32_t i = 0; i < count; ++i) {

@@ -6,7 +6,10 @@
 
 namespace kiloton::ssa {
 
-/// A static guess at how often each block runs for one entry to its function.
+/// How often a block's edges were taken in training, or zero unless each has a count.
+float measured_runs(const Block& block);
+
+/// How often each block runs for one entry to its function: by training where there was some, and otherwise by guess.
 class Frequencies {
  public:
   Frequencies(const Function& function, const Flow& flow);

@@ -75,10 +75,13 @@ struct Inst {
 
 enum class Likelihood : std::uint8_t { Unknown, Likely, Unlikely };
 
+inline constexpr float kUnmeasured = -1;
+
 struct Edge {
   BlockId target = kNone;
   Values args = {};
   Likelihood likelihood = Likelihood::Unknown;
+  float count = kUnmeasured;  // how often it was taken in training; only the ratios within a block matter
 };
 
 struct Block {
@@ -97,6 +100,7 @@ class Function {
   bool may_raise = true;
   bool may_return = true;
   RegionSet writes = kEveryRegion;
+  float heat = kUnmeasured;  // its calls in training, in units of what counts as hot
 
   Inst& operator[](Value value) { return values[value]; }
   const Inst& operator[](Value value) const { return values[value]; }

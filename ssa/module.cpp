@@ -1,6 +1,7 @@
 #include "ssa/module.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kiloton::ssa {
 
@@ -9,6 +10,12 @@ SymbolId Module::symbol(std::string_view name, Linkage linkage) {
   const auto id = static_cast<SymbolId>(found - symbols.begin());
   if (found == symbols.end()) symbols.push_back({std::string(name), linkage});
   return id;
+}
+
+SymbolId Module::define(std::string_view name, Data definition) {
+  definition.symbol = symbol(name);
+  symbols[definition.symbol].data = static_cast<std::uint32_t>(data.size());
+  return data.emplace_back(std::move(definition)).symbol;
 }
 
 std::uint32_t Module::c_function(const CFunction& function) {

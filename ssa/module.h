@@ -109,6 +109,7 @@ struct Module {
 
   /// Find or add by a linear search, so they suit a few calls only.
   SymbolId symbol(std::string_view name, Linkage linkage = Linkage::Hidden);
+  SymbolId define(std::string_view name, Data definition);
   std::uint32_t c_function(const CFunction& function);
 };
 

@@ -26,6 +26,7 @@ constexpr std::size_t kRecursiveWeight = 90;  // into itself
 constexpr std::size_t kOnlySiteWeight = 600;
 constexpr std::size_t kShortcutWeight = 16;
 constexpr std::size_t kLeastAllowance = 300;
+constexpr std::size_t kMeasuredFactor = 3;
 constexpr float kWarm = 0.02F;
 
 struct Offer {
@@ -66,12 +67,28 @@ std::optional<Function> shortcut_of(const Function& function, FunctionId id) {
   shortcut.terminate(afresh, {.op = Op::TailCall, .aux = id, .args = function.blocks[kEntry].params});
   for (BlockId block = 0; block < afresh; ++block) {
     for (Edge& edge : shortcut.blocks[block].edges) {
-      if (edge.target <= block || !kept[edge.target]) edge = {afresh, {}, edge.likelihood};
+      if (edge.target <= block || !kept[edge.target]) edge = {afresh, {}, edge.likelihood, edge.count};
     }
   }
   tidy(shortcut);
   if (weight_of(shortcut) > 2 * kShortcutWeight) return std::nullopt;
   return shortcut;
+}
+
+enum class Heat : std::uint8_t { Cold, Warm, Hot };
+
+Heat heat_of(const Function& function, const Flow& flow, const Frequencies& frequencies, BlockId site) {
+  if (function.heat != kUnmeasured) {
+    const float heat = function.heat * frequencies.of(site);
+    return heat >= 1 ? Heat::Hot : heat >= kWarm ? Heat::Warm : Heat::Cold;
+  }
+  if (frequencies.is_cold(site) || frequencies.of(site) < kWarm) return Heat::Cold;
+  return flow.loops.of(site) != kNone ? Heat::Hot : Heat::Warm;
+}
+
+/// Measured heat is surer than a guess, so it buys more.
+std::size_t scaled(std::size_t weight, const Function& callee) {
+  return callee.heat >= 1 ? kMeasuredFactor * weight : weight;
 }
 
 template <typename Wants>
@@ -86,13 +103,13 @@ void accept_offers(Function& function, const std::vector<Offer>& offers, const W
   const Frequencies frequencies(function, flow);
   std::stable_sort(sites.begin(), sites.end(),
                    [&](BlockId a, BlockId b) { return frequencies.of(a) > frequencies.of(b); });
-  std::size_t allowance = kLeastAllowance + weight_of(function) / 2;
+  std::size_t allowance = scaled(kLeastAllowance, function) + weight_of(function) / 2;
   for (const BlockId site : sites) {
     const FunctionId callee = function.terminator(site).aux;
     const Offer& offer = offers[callee];
-    const bool is_warm = !frequencies.is_cold(site) && frequencies.of(site) >= kWarm;
+    const Heat heat = heat_of(function, flow, frequencies, site);
     const bool is_free = offer.weight <= kTrivialWeight || offer.has_one_site;
-    if ((!is_free && offer.weight > allowance) || !wants(callee, is_warm, flow.loops.of(site) != kNone)) continue;
+    if ((!is_free && offer.weight > allowance) || !wants(callee, heat)) continue;
     if (!is_free) allowance -= offer.weight;
     splice(function, site, *offer.body);
   }
@@ -109,14 +126,15 @@ void inline_calls(Module& module, unsigned jobs) {
     offer.weight = weight_of(module.functions[id]);
     offer.is_recursive = std::find(callers[id].begin(), callers[id].end(), id) != callers[id].end();
     offer.has_one_site = callers[id].size() == 1 && !offer.is_recursive;
-    if (offer.weight <= (offer.has_one_site ? kOnlySiteWeight : kLoopWeight)) offer.body = module.functions[id];
+    if (offer.weight <= (offer.has_one_site ? kOnlySiteWeight : scaled(kLoopWeight, module.functions[id])))
+      offer.body = module.functions[id];
   });
   parallel_for(offers.size(), jobs, [&](std::size_t id) {
-    accept_offers(module.functions[id], offers, [&](FunctionId callee, bool is_warm, bool is_in_loop) {
+    accept_offers(module.functions[id], offers, [&](FunctionId callee, Heat heat) {
       const Offer& offer = offers[callee];
       if (offer.is_recursive) return false;
-      return offer.weight <= kTrivialWeight ||
-             (is_warm && (offer.has_one_site || is_in_loop || offer.weight <= kSmallWeight));
+      return offer.weight <= kTrivialWeight || heat == Heat::Hot ||
+             (heat == Heat::Warm && (offer.has_one_site || offer.weight <= kSmallWeight));
     });
   });
 }
@@ -133,7 +151,7 @@ void inline_recursion(Module& module, unsigned jobs) {
   parallel_for(offers.size(), jobs, [&](std::size_t id) {
     if (!offers[id].body) return;
     accept_offers(module.functions[id], offers,
-                  [&](FunctionId callee, bool is_warm, bool) { return callee == id && is_warm; });
+                  [&](FunctionId callee, Heat heat) { return callee == id && heat != Heat::Cold; });
   });
 }
 
@@ -145,7 +163,7 @@ void inline_shortcuts(Module& module, unsigned jobs) {
     if (offers[id].body) offers[id].weight = weight_of(*offers[id].body);
   });
   parallel_for(offers.size(), jobs, [&](std::size_t id) {
-    accept_offers(module.functions[id], offers, [](FunctionId, bool is_warm, bool) { return is_warm; });
+    accept_offers(module.functions[id], offers, [](FunctionId, Heat heat) { return heat != Heat::Cold; });
   });
 }
 

@@ -32,7 +32,7 @@ class Peeler {
         varies_in_(function.values.size(), kNone) {}
 
   void run() {
-    if (flow_.loops.all().empty()) return;
+    if (flow_.loops.all().empty() || function_.heat == 0) return;
     const Frequencies frequencies(function_, flow_);
     std::vector<std::vector<BlockId>> cores = find_cores();
     std::erase_if(cores, [&](const std::vector<BlockId>& core) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ssa/builder.h"
+#include "ssa/frequency.h"
 #include "ssa/passes/passes.h"
 
 namespace kiloton::ssa {
@@ -32,6 +33,9 @@ Arm arm_of(const Function& function, const Cfg& cfg, const Edge& edge) {
 void convert(Function& function, const Cfg& cfg, BlockId id) {
   const auto& edges = function.blocks[id].edges;
   if (edges[0].likelihood != Likelihood::Unknown || edges[1].likelihood != Likelihood::Unknown) return;
+  constexpr float kPredictable = 0.95F;
+  const float runs = measured_runs(function.blocks[id]);
+  if (runs > 0 && std::max(edges[0].count, edges[1].count) > kPredictable * runs) return;
   const Arm arms[] = {arm_of(function, cfg, edges[0]), arm_of(function, cfg, edges[1])};
   const BlockId join = arms[0].onward.target;
   if (arms[1].onward.target != join) return;

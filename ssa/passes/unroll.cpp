@@ -31,7 +31,7 @@ class Unroller {
         home_(defining_blocks(function)) {}
 
   void run() {
-    if (flow_.loops.all().empty()) return;
+    if (flow_.loops.all().empty() || function_.heat == 0) return;
     const Frequencies frequencies(function_, flow_);
     std::vector<CountedLoop> loops;
     for (const Loop& loop : flow_.loops.all()) {

@@ -45,9 +45,9 @@ func $f(%p: ptr, %n: i64) {
 std::string complaint(std::string_view text, const std::function<void(Code&)>& spoil) {
   ssa::Module module = ssa::parse(text);
   run_pass(module, "heap-checks");
-  native::expand(module, module.functions[0]);
+  native::expand(module, module.functions[0], false);
   Code code(module.functions[0]);
-  Selector(module, module.symbol("area"), module.symbol("kt_state"), code).run();
+  Selector(module, module.symbol("area"), module.symbol("kt_state"), false, code).run();
   allocate_registers(kTarget, code);
   wrap_frames(code);
   spoil(code);
