@@ -5,8 +5,8 @@
 # make deb            a Debian package in build/        make test-cross  for arm64, under qemu
 # make cross          the runtime for arm64             make lint        format, clang-tidy and mypy
 # make fast-frontend  rebuild MLton with Kiloton        make bench       compare with MLton
-#                                                       make bench-gc    compare the collectors
 # make fuzz           random programs, for hours
+# make fuzz-readers   libFuzzer on the readers          make bench-gc    compare the collectors
 #
 # ONLY='a b*' narrows the tests, benchmarks or linted paths. ARGS goes to the script that the target runs.
 
@@ -20,6 +20,7 @@ RUN_TESTS = python3 -m tests.run $(SELECTED)
 
 .PHONY: compiler manual install install-mlton fast-frontend deb
 .PHONY: all configure configure-tests test-programs demo test quick stress sanitize cross test-cross lint bench bench-gc clean
+.PHONY: fuzz-readers
 .NOTPARALLEL:
 
 # Kiloton compiles .mir without MLton, so the build goes on if MLton cannot be fetched.
@@ -74,6 +75,13 @@ fuzz: configure-tests all
 	@cmake --build '$(BUILD)' -j $(JOBS) --target random_mir
 	@python3 -m tests.fuzz.run $(SELECTED)
 
+fuzz-readers:
+	@$(INSTALL_PACKAGES) build test fuzz
+	@cmake -G Ninja -B build-fuzz -DKILOTON_SANITIZE=ON -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+	  -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link
+	@cmake --build build-fuzz -j $(JOBS) --target fuzz_readers
+	@python3 -m tests.fuzz.readers $(ARGS)
+
 sanitize:
 	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DKILOTON_SANITIZE=ON ARGS='--plan sanitize $(ARGS)'
 
@@ -97,4 +105,4 @@ bench-gc: all
 	@python3 -m bench.collector $(SELECTED)
 
 clean:
-	rm -rf '$(BUILD)' build-sanitize
+	rm -rf '$(BUILD)' build-sanitize build-fuzz

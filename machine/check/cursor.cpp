@@ -20,6 +20,13 @@ void Cursor::fail(const std::string& cause) const {
   throw Error(program.source, position, fmt::format("{} (in function {}, block {})", cause, entry.name, here.name));
 }
 
+bool Cursor::is_subtype(TypeId below, TypeId above) const {
+  constexpr std::size_t kFewMembers = 8;
+  if (below == above || program.types[below].parts.size() <= kFewMembers) return program.is_subtype(below, above);
+  return subtypes.contains({below, above}) ||
+         (program.is_subtype(below, above) && subtypes.emplace(below, above).second);
+}
+
 std::string Cursor::type(TypeId id) const { return abridged(show_type(program, id)); }
 
 std::string Cursor::operand(OperandId id) const { return abridged(show_operand(program, id)); }

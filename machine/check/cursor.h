@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "machine/program.h"
 
@@ -14,6 +16,8 @@ struct Cursor {
   const Program& program;
   Position position = {};
   BlockId block = kNone;
+  /// Pairs of pointer types that are known to fit. Such a type may have thousands of members.
+  mutable boost::unordered_flat_set<std::pair<TypeId, TypeId>> subtypes = {};
 
   [[noreturn]] void fail(const std::string& cause) const;
   template <typename... Args>
@@ -23,9 +27,10 @@ struct Cursor {
 
   std::string type(TypeId id) const;
   std::string operand(OperandId id) const;
+  bool is_subtype(TypeId below, TypeId above) const;
   /// `role` names what has type `found`.
   void require_subtype(TypeId found, TypeId expected, std::string_view role) const {
-    if (found != expected && !program.is_subtype(found, expected)) mismatch(found, type(expected), role);
+    if (!is_subtype(found, expected)) mismatch(found, type(expected), role);
   }
   [[noreturn]] void mismatch(TypeId found, std::string_view expected, std::string_view role) const;
   void require_count(std::size_t found, std::size_t expected, std::string_view items, std::string_view owner) const;

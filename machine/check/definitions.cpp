@@ -86,7 +86,7 @@ bool Definitions::settles(BlockId block, OperandId variable, const Lookup& write
   if (writer != kNone) {
     const TypeId found = program_.operands[writer].type;
     const TypeId expected = program_.operands[variable].type;
-    if (!program_.is_subtype(found, expected)) at_.mismatch(found, at_.type(expected), at_.operand(variable));
+    if (!at_.is_subtype(found, expected)) at_.mismatch(found, at_.type(expected), at_.operand(variable));
     return true;
   }
   const Block& source = program_.blocks[block];

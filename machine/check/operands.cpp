@@ -190,7 +190,7 @@ std::uint64_t OperandChecker::check_inits(ObjectTypeId object, std::uint64_t len
     if (init.offset >= length * type.bytes) at_.fail("{} has no field at offset {}", type.name, init.offset);
     check_field(type, init.offset % type.bytes, init.type);
     check(init.value);
-    if (const TypeId found = program_.operands[init.value].type; !program_.is_subtype(found, init.type)) {
+    if (const TypeId found = program_.operands[init.value].type; !at_.is_subtype(found, init.type)) {
       at_.mismatch(found, at_.type(init.type), fmt::format("the field of {} at offset {}", type.name, init.offset));
     }
     end = init.offset + program_.types[init.type].bytes();

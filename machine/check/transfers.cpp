@@ -59,7 +59,7 @@ class TransferChecker {
   void require_passed(std::size_t count, const Found& found, const Expected& expected, std::string_view item,
                       std::string_view owner) const {
     for (std::size_t i = 0; i < count; ++i) {
-      if (!program_.is_subtype(found(i), expected(i))) {
+      if (!at_.is_subtype(found(i), expected(i))) {
         at_.mismatch(found(i), at_.type(expected(i)), fmt::format("{} {} of {}", item, i + 1, owner));
       }
     }

@@ -20,7 +20,7 @@ class FunctionLifter {
         program_(context.program),
         module_(module),
         blocks_(blocks),
-        out_{function_},
+        out_(function_, kEntry),
         operands_(context, out_) {}
 
   Function lift(const machine::Function& source) && {

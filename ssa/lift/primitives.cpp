@@ -67,7 +67,7 @@ Op direct_op(Operation operation, bool is_signed) {
 }
 
 /// The instructions that count bits take 32 or 64 of them, so a narrower word is widened.
-Value count_bits(const Writer& out, Op op, Type type, Value word) {
+Value count_bits(Writer& out, Op op, Type type, Value word) {
   if (bits_of(type) >= 32) return out.emit(op, type, {word});
   const auto constant = [&](std::uint64_t bits) { return out.function.constant(Type::I32, bits); };
   Value wide = out.resize(word, Type::I32);
@@ -80,11 +80,8 @@ Value count_bits(const Writer& out, Op op, Type type, Value word) {
 
 void assume_false(Writer& out, Value condition) {
   const BlockId never = out.function.add_block();
-  const BlockId rest = out.function.add_block();
-  out.function.terminate(out.block, {.op = Op::Branch, .args = {condition}},
-                         {{never, {}, Likelihood::Unlikely}, {rest}});
   out.function.terminate(never, {.op = Op::Unreachable});
-  out.block = rest;
+  out.leave_if(condition, true, {never, {}, Likelihood::Unlikely});
 }
 
 }  // namespace

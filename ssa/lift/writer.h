@@ -3,22 +3,17 @@
 #include <cstdint>
 #include <utility>
 
+#include "ssa/builder.h"
 #include "ssa/lift/context.h"
 
 namespace kiloton::ssa::lifting {
 
-/// Appends to a function, at the end of its current block.
-struct Writer {
-  Function& function;
-  BlockId block = kEntry;
+struct Writer : Builder {
+  using Builder::Builder;
 
   Type type_of(Value value) const { return function[value].type; }
-  Value word(std::uint64_t bits) const { return function.constant(Type::I64, bits); }
-  Value emit(Op op, Type type, Values args) const {
-    return function.append(block, {.op = op, .type = type, .args = std::move(args)});
-  }
   /// Extends, truncates or leaves a word, so that it has the width of `type`.
-  Value resize(Value value, Type type, bool is_signed = false) const {
+  Value resize(Value value, Type type, bool is_signed = false) {
     if (bits_of(type) == bits_of(type_of(value))) return value;
     return emit(bits_of(type) < bits_of(type_of(value)) ? Op::Truncate
                 : is_signed                             ? Op::ExtendS
@@ -28,11 +23,8 @@ struct Writer {
 
   /// Ends the block with a C call and goes on in its landing. Returns the result, or kNone if `result` is None.
   Value call_c(std::uint32_t callee, Values args, Type result, std::uint32_t source_seq = 0) {
-    const BlockId landing = function.add_block();
-    function.terminate(block, {.op = Op::CallC, .aux = callee, .imm = source_seq, .args = std::move(args)},
-                       {{landing}});
-    block = landing;
-    return result == Type::None ? kNone : function.add_param(landing, result);
+    Builder::call_c(callee, std::move(args), source_seq);
+    return result == Type::None ? kNone : function.add_param(block, result);
   }
 };
 
