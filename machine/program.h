@@ -47,7 +47,7 @@ enum class StateField : std::uint8_t {
   SourceSeq,
 };
 
-/// Equal operands have one id, which is greater than those of their parts.
+/// Equal operands have one id. They nest at most kMaxNesting deep, so code may recurse over them.
 struct Operand {
   enum class Kind : std::uint8_t {
     Temporary,  // value indexes Program::temporary_names; a name is a different variable in each Class
@@ -307,8 +307,7 @@ void for_each_successor(const Program& program, const Transfer& transfer, const 
 
 /// Calls `visit` on an operand and on all its parts.
 template <typename Visit>
-void for_each_part(const Program& program, OperandId id,
-                   const Visit& visit) {  // NOLINT(misc-no-recursion): kMaxNesting
+void for_each_part(const Program& program, OperandId id, const Visit& visit) {
   const Operand& operand = program.operands[id];
   if (operand.base != kNone) for_each_part(program, operand.base, visit);
   if (operand.index != kNone) for_each_part(program, operand.index, visit);

@@ -46,7 +46,7 @@ void OperandChecker::check_symbol(SymbolId symbol) const {
   if (name.starts_with("kt_")) at_.fail("`{}` cannot be imported: names that start with kt_ are Kiloton's own", name);
 }
 
-void OperandChecker::check_new(OperandId id, std::uint32_t depth) {  // NOLINT(misc-no-recursion): kMaxNesting
+void OperandChecker::check_new(OperandId id, std::uint32_t depth) {
   const Operand& operand = program_.operands[id];
   std::uint8_t height = 0;
   for (const OperandId part : {operand.base, operand.index}) {

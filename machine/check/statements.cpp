@@ -65,6 +65,11 @@ void check_move(CodeChecker& code, const Statement& move) {
   const Operand& source = program.operands[program[move.args][0]];
   const Operand& destination = program.operands[move.destination];
   const bool saves_link = destination.is_variable() && (source.kind == Kind::Label || source.is(StateField::ExnStack));
+  if (source.kind == Kind::Label) {
+    const Block& target = program.blocks[source.value];
+    if (target.kind != BlockKind::Handler || target.function != program.blocks[code.at.block].function)
+      code.at.fail("{} is not a handler of this function", target.name);
+  }
   const TypeId type = code.read(program[move.args][0], saves_link);
   code.at.require_subtype(type, destination.type, "the value assigned");
 }

@@ -175,7 +175,7 @@ OperandId TermReader::location(std::string_view word) {
   return tables_.operand({Kind::Global, type, global});
 }
 
-OperandId TermReader::memory(std::string_view word, std::uint32_t depth) {  // NOLINT(misc-no-recursion): kMaxNesting
+OperandId TermReader::memory(std::string_view word, std::uint32_t depth) {
   Operand place{word[0] == 'O' ? Kind::Offset : Kind::Element};
   const Class storage = storage_class(word);
   const Position start = in_.position_of(word.data());
@@ -234,7 +234,7 @@ OperandId TermReader::c_symbol() {
   return tables_.operand({Kind::Symbol, kCPointer, symbol});
 }
 
-OperandId TermReader::operand(std::string_view word, std::uint32_t depth) {  // NOLINT(misc-no-recursion): kMaxNesting
+OperandId TermReader::operand(std::string_view word, std::uint32_t depth) {
   if (depth > kMaxNesting) in_.fail(word, fmt::format("an operand is nested more than {} deep", kMaxNesting));
   if (word.empty()) in_.reject(word, "an operand");
   if (is_label(word)) {

@@ -51,7 +51,7 @@ class Lexer {
 
   /// Calls `item` for each element of a comma-separated list in `brackets`. The last may have a comma too.
   template <typename Item>
-  void list(const Item& item, std::string_view brackets = "()") {  // NOLINT(misc-no-recursion): callers count the depth
+  void list(const Item& item, std::string_view brackets = "()") {
     expect(brackets.substr(0, 1));
     while (!accept(brackets.substr(1))) {
       item();

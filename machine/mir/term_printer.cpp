@@ -50,7 +50,6 @@ void TermPrinter::object_type(ObjectTypeId id) {
   is_built_in_type(own) ? quoted(own, '`') : name(own);
 }
 
-// NOLINTBEGIN(misc-no-recursion): types and operands are nested at most kMaxNesting deep
 void TermPrinter::spell(const Type& type) {
   switch (type.kind) {
     case Type::Kind::Bits:
@@ -183,7 +182,6 @@ void TermPrinter::operand(OperandId id, TypeId wanted) {
       return memory(operand);
   }
 }
-// NOLINTEND(misc-no-recursion)
 
 void TermPrinter::destination(OperandId id) {
   program_.operands[id].is_variable() ? variable(program_.operands[id], false) : operand(id);

@@ -153,7 +153,6 @@ OperandId TermReader::number(TypeId wanted) {
   return builder_.constant(own, *bits);
 }
 
-// NOLINTBEGIN(misc-no-recursion): the depth is counted
 OperandId TermReader::memory(std::uint32_t depth) {
   const bool has_offset = in_.take().text == "at";
   in_.expect("(");
@@ -231,7 +230,6 @@ OperandId TermReader::operand(TypeId wanted, std::uint32_t depth) {
     }
   }
 }
-// NOLINTEND(misc-no-recursion)
 
 std::uint32_t TermReader::field_number(OperandId base) {
   if (in_.at(Token::Kind::Integer)) return in_.index();

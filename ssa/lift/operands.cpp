@@ -59,7 +59,6 @@ std::uint32_t Operands::region_of(const machine::Operand& place) const {
   return field->is_mutable ? first + static_cast<std::uint32_t>(field - type.fields.data()) : kImmutableRegion;
 }
 
-// NOLINTBEGIN(misc-no-recursion): operands are nested at most kMaxNesting deep
 Inst Operands::locate_memory(const machine::Operand& place) {
   Inst access{.aux = region_of(place), .imm = place.value, .args = {read(place.base)}};
   if (place.kind == Kind::Element) {
@@ -104,7 +103,6 @@ Value Operands::read(machine::OperandId id) {
   }
   return out_.word(0);
 }
-// NOLINTEND(misc-no-recursion)
 
 Inst Operands::locate_global(machine::GlobalId global) {
   const Place place = context_.globals[global];

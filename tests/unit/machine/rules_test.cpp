@@ -58,6 +58,7 @@ constexpr Breach kBreaches[] = {
     {"SlotType", "= SP(8): Objptr (opt_12)\n", "= Cast (SP(8): Objptr (opt_9), Objptr (opt_12))\n", "expected opt_9 for $8, found opt_12"},
     {"SlotPastMaximum", "TR64(0)", "SR64(64)", "ends past the largest frame"},
     {"LabelSlot", "SQ(24)", "SQ(32)", "to end its frame, at 32, found 40"},
+    {"LabelKind", "SQ(24): Label catch_0 = catch_0", "SQ(24): Label give_0 = give_0", "give_0 is not a handler of this function"},
     {"Class", "TW8(0): Word8", "TW16(0): Word8", "a type of class W16"},
     {"CastWidth", ", Bits64)", ", Bits32)", "a cast cannot change the width"},
     {"HeaderType", "OW8 (SP(32): Objptr (opt_9), 4)", "OW8 (SP(32): Objptr (opt_9), ~8)", "expected w64 for a header or a length, found w8"},
