@@ -108,6 +108,10 @@ std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
   const std::size_t code_units = starts.size() - 1;
   add_tables(module, code_units, program.labels[module.main]);
 
+  program.clobbers.resize(module.functions.size());
+  ssa::parallel_for(module.functions.size(), options.jobs,
+                    [&](std::size_t id) { program.clobbers[id] = find_clobbers(program, module.functions[id]); });
+
   std::vector<std::string> texts(code_units + 1);
   ssa::parallel_for(texts.size(), options.jobs, [&](std::size_t index) {
     Unit unit(program);

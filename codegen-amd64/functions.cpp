@@ -160,7 +160,7 @@ class FunctionWriter {
 
   void write_call(BlockId block, const Inst& call) {
     put(text_, "\tcall {}\n", program_.labels[call.aux]);
-    add_site(block);
+    if (program_.clobbers[call.aux] == native::kEveryReg) add_site(block);
     if (program_.module.functions[call.aux].may_raise) {
       const bool has_handler = function_.blocks[block].edges.size() > 1;
       if (!has_handler) passes_exceptions_[framed_] = true;
@@ -209,16 +209,38 @@ class FunctionWriter {
   std::array<bool, 2> passes_exceptions_ = {false, false};  // by whether there is a frame to leave
 };
 
-}  // namespace
-
-void write_function(Unit& unit, ssa::FunctionId id, ssa::Function& function) {
-  const Program& program = unit.program;
+native::Code allocated_code(const Program& program, ssa::Function& function) {
   native::expand(program.module, function, program.has_v3);
   native::Code code(function);
-  Selector(program.module, program.area, program.state, program.has_v3, code).run();
+  Selector(program, code).run();
   allocate_registers(kTarget, code);
+  return code;
+}
+
+}  // namespace
+
+RegSet find_clobbers(const Program& program, const ssa::Function& function) {
+  constexpr std::size_t kMostValues = 400;
+  const auto calls = [&](const ssa::Block& block) {
+    return is_call(function[block.terminator].op) || function[block.terminator].op == Op::TailCall;
+  };
+  if (function.values.size() > kMostValues || std::any_of(function.blocks.begin(), function.blocks.end(), calls))
+    return native::kEveryReg;
+  ssa::Function trial = function;
+  RegSet changed = 0;
+  for (const native::CodeBlock& block : allocated_code(program, trial).blocks) {
+    for (const Instr& instr : block.instrs) {
+      changed |= instr.clobbers | bit(instr.result.reg);
+      for (const Operand& operand : instr.operands) changed |= bit(operand.reg);
+    }
+  }
+  return changed & (kIntegers | kReals);
+}
+
+void write_function(Unit& unit, ssa::FunctionId id, ssa::Function& function) {
+  native::Code code = allocated_code(unit.program, function);
   wrap_frames(code);
-  if (program.verify) check_allocation(kTarget, code);
+  if (unit.program.verify) check_allocation(kTarget, code);
   FunctionWriter(unit, id, code).run();
 }
 

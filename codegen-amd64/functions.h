@@ -8,4 +8,7 @@ namespace kiloton::amd64 {
 /// unit.
 void write_function(Unit& unit, ssa::FunctionId id, ssa::Function& function);
 
+/// The registers that a call may change: all, unless the function is a small one that neither calls nor collects.
+native::RegSet find_clobbers(const Program& program, const ssa::Function& function);
+
 }  // namespace kiloton::amd64

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen-amd64/forms.h"
+#include "codegen-amd64/unit.h"
 #include "native/select.h"
 
 namespace kiloton::amd64 {
@@ -16,8 +17,10 @@ using ssa::Value;
 
 class Selector final : public native::Selector {
  public:
-  Selector(const ssa::Module& module, ssa::SymbolId area, ssa::SymbolId state, bool has_v3, native::Code& code)
-      : native::Selector(kTarget, module, area, code), state_(state), has_v3_(has_v3) {}
+  Selector(const Program& program, native::Code& code)
+      : native::Selector(kTarget, program.module, program.area, program.clobbers, code),
+        state_(program.state),
+        has_v3_(program.has_v3) {}
 
  private:
   void select(Value value, const Inst& inst) override;

@@ -23,6 +23,7 @@ struct Program {
   bool verify;
   bool has_v3;
   bool annotate;
+  std::vector<native::RegSet> clobbers = {};  // what a call of each function may change
 };
 
 inline constexpr std::string_view kRunLabel = "kt.run";

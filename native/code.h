@@ -125,7 +125,7 @@ struct CodeBlock {
   std::vector<Operand> arriving;  // the parameters of the entry or a landing that come in registers
   std::vector<Instr> instrs;
   std::vector<Operand> roots;  // the slots and saved words that hold pointers during the block's call
-  bool has_arrivals = false;   // is the entry or the landing of a Call, so nothing else is in a register
+  bool has_arrivals = false;   // is the entry or the landing of a Call
   bool uses_frame = false;
   bool framed_on_entry = false;
 };

@@ -102,7 +102,9 @@ class Join {
     for (auto candidate = candidates.rbegin(); candidate != candidates.rend() && !candidate->is_near(); ++candidate) {
       const bool real = is_real(*candidate);
       const bool is_idle = candidate->param == kNone && candidate->reg == kNoReg;
-      if (!is_idle && !is_wiped(real) && excess[real] <= 0) continue;
+      // A parameter changes from trip to trip, so storing it early saves nothing.
+      const bool may_stay = !is_wiped(real) || (candidate->reg != kNoReg && candidate->param != kNone);
+      if (!is_idle && may_stay && excess[real] <= 0) continue;
       candidate->value = kNone;
       --excess[real];
     }
@@ -152,7 +154,7 @@ Holdings choose_holdings(Allocation& allocation, BlockId block) {
   if (allocation.is_join(block)) return Join(allocation, block).choose();
   const CodeBlock& code = allocation.code.blocks[block];
   Holdings holdings;
-  if (!code.has_arrivals) holdings = allocation.on_exit[allocation.code.flow.cfg.predecessors(block)[0].from];
+  if (block != ssa::kEntry) holdings = allocation.on_exit[allocation.code.flow.cfg.predecessors(block)[0].from];
   for (const Operand& arrival : code.arriving) holdings.put(arrival.reg, arrival.value, false);
   for_each_reg(holdings.used, [&](Reg reg) {
     if (allocation.next_uses.on_entry(block, holdings.held[reg]) == kNever) holdings.release(reg);

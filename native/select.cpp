@@ -16,13 +16,16 @@ bool stub_supplies_arguments(const Target& target, const ssa::Module& module, co
          std::all_of(call.args.begin(), call.args.end(), is_fixed_word);
 }
 
-Selector::Selector(const Target& target, const ssa::Module& module, ssa::SymbolId area, Code& code)
+Selector::Selector(const Target& target, const ssa::Module& module, ssa::SymbolId area,
+                   std::span<const RegSet> clobbers, Code& code)
     : target_(target),
       module_(module),
       function_(code.function),
       code_(code),
       area_(area),
+      clobbers_(clobbers),
       home_(defining_blocks(function_)),
+      stretch_(find_stretches(function_, code.flow.cfg)),
       uses_(count_uses(function_)),
       era_(uses_.size()),
       demanded_(uses_.size()) {
@@ -101,7 +104,7 @@ bool Selector::can_repeat(Value test) const {
   if (!has(inst.op, ssa::kCompares)) return false;
   if (inst.op == Op::HeapExhausted)
     return test == root_ || (home_[test] == block_ && test == function_.blocks[block_].insts.back());
-  return home_[test] == block_ ||
+  return stretch_[home_[test]] == stretch_[block_] ||
          std::none_of(inst.args.begin(), inst.args.end(), [&](Value arg) { return code_.is_pointer(arg); });
 }
 
@@ -230,7 +233,11 @@ void Selector::select_terminator(Value value, const ssa::Inst& inst) {
       break;
     case Op::Call:
     case Op::TailCall:
-      exit.clobbers = target_.ml.clobbers;
+      exit.clobbers = clobbers_[inst.aux];
+      // A landing's registers count even if the callee never goes there.
+      for (const ssa::Edge& edge : function_.blocks[block_].edges) {
+        for (const Operand& arrival : code_.blocks[edge.target].arriving) exit.clobbers |= bit(arrival.reg);
+      }
       pass(exit, args, Places(target_.ml.arguments));
       break;
     case Op::Return:

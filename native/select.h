@@ -13,8 +13,9 @@ bool stub_supplies_arguments(const Target& target, const ssa::Module& module, co
 
 class Selector {
  public:
-  /// `area` is the symbol of the argument area.
-  Selector(const Target& target, const ssa::Module& module, ssa::SymbolId area, Code& code);
+  /// `area` is the symbol of the argument area. `clobbers` has the registers that a call of each function may change.
+  Selector(const Target& target, const ssa::Module& module, ssa::SymbolId area, std::span<const RegSet> clobbers,
+           Code& code);
   Selector(const Selector&) = delete;
   Selector& operator=(const Selector&) = delete;
   virtual ~Selector() = default;
@@ -72,7 +73,9 @@ class Selector {
 
   Code& code_;
   ssa::SymbolId area_;
+  std::span<const RegSet> clobbers_;
   std::vector<BlockId> home_;
+  std::vector<BlockId> stretch_;
   std::vector<std::uint32_t> uses_;
   std::vector<std::uint32_t> era_;  // values of one block with no effect between them share one
   std::vector<bool> demanded_;

@@ -9,7 +9,7 @@
 
 namespace kiloton::ssa {
 
-/// Makes every use of `value`, which is no parameter, mean `replacement`.
+/// Makes every use of `value`, which is in no list of parameters, mean `replacement`.
 inline void replace(Function& function, Value value, Value replacement) {
   function[value] = {.op = Op::Copy, .type = function[value].type, .args = {replacement}};
 }
@@ -18,8 +18,6 @@ inline Value without_copies(const Function& function, Value value) {
   while (function[value].op == Op::Copy) value = function[value].args[0];
   return value;
 }
-
-inline bool is_call(Op op) { return op == Op::Call || op == Op::CallC; }
 
 /// The type of the result of arithmetic on a value of `type`.
 constexpr Type arithmetic_type(Type type) { return type == Type::Ptr ? Type::I64 : type; }

@@ -160,6 +160,18 @@ std::vector<BlockId> defining_blocks(const Function& function) {
   return home;
 }
 
+std::vector<BlockId> find_stretches(const Function& function, const Cfg& cfg) {
+  std::vector<BlockId> stretch(cfg.size(), kNone);
+  for (const BlockId block : cfg.order()) {
+    const auto ways_in = cfg.predecessors(block);
+    const bool continues = !ways_in.empty() && std::all_of(ways_in.begin(), ways_in.end(), [&](EdgeRef way) {
+      return stretch[way.from] == stretch[ways_in[0].from] && !is_call(function.terminator(way.from).op);
+    });
+    stretch[block] = continues ? stretch[ways_in[0].from] : block;
+  }
+  return stretch;
+}
+
 std::vector<std::uint32_t> count_uses(const Function& function) {
   std::vector<std::uint32_t> uses(function.values.size(), 0);
   for (BlockId block = 0; block < function.blocks.size(); ++block) {

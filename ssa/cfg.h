@@ -116,6 +116,9 @@ struct Flow {
 /// The block that defines each value, or kNone for one that floats.
 std::vector<BlockId> defining_blocks(const Function& function);
 
+/// Names each stretch of blocks with no call or cycle in it by its first block.
+std::vector<BlockId> find_stretches(const Function& function, const Cfg& cfg);
+
 std::vector<std::uint32_t> count_uses(const Function& function);
 
 /// Calls `visit` on each use in a block: by its instructions, its terminator and its edges.

@@ -40,11 +40,11 @@ void Function::jump(BlockId block, BlockId target, Values args) {
 }
 
 Value Function::constant(Type type, std::uint64_t bits) {
-  return intern({.op = Op::Const, .type = type == Type::Ptr ? Type::I64 : type, .imm = sign_extend(bits, type)});
+  return floating({.op = Op::Const, .type = type == Type::Ptr ? Type::I64 : type, .imm = sign_extend(bits, type)});
 }
 
 Value Function::address(SymbolId symbol, std::int64_t offset) {
-  return intern({.op = Op::Address, .type = Type::I64, .aux = symbol, .imm = offset});
+  return floating({.op = Op::Address, .type = Type::I64, .aux = symbol, .imm = offset});
 }
 
 Value& Function::floating_slot(const Inst& inst) {
@@ -60,7 +60,7 @@ Value& Function::floating_slot(const Inst& inst) {
   }
 }
 
-Value Function::intern(const Inst& inst) {
+Value Function::floating(const Inst& inst) {
   if (2 * floating_count_ >= floating_.size()) reindex_floating();
   Value& slot = floating_slot(inst);
   if (slot == kNone) {

@@ -118,6 +118,8 @@ class Function {
   /// Equal constants and addresses share one value. A Ptr constant is made as an I64.
   Value constant(Type type, std::uint64_t bits);
   Value address(SymbolId symbol, std::int64_t offset = 0);
+  /// The same for a constant or an address of another function.
+  Value floating(const Inst& inst);
 
   bool is_constant(Value value) const { return values[value].op == Op::Const; }
   bool is_constant(Value value, std::int64_t bits) const { return is_constant(value) && values[value].imm == bits; }
@@ -126,7 +128,6 @@ class Function {
   void reindex_floating();
 
  private:
-  Value intern(const Inst& inst);
   Value& floating_slot(const Inst& inst);
 
   std::vector<Value> floating_;  // an open-addressed set

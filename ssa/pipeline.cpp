@@ -26,12 +26,13 @@ struct Pass {
   void (*on_function)(const Module&, Function&) = nullptr;
   void (*on_module)(Module&, unsigned jobs) = nullptr;
   bool required = false;
+  bool spans_functions = false;  // so that it cannot be limited to some of them
 };
 
 constexpr Pass kSimplify = {"simplify", simplify};
 constexpr Pass kThreadJumps = {"thread-jumps", thread_jumps};
 constexpr Pass kRanges = {"ranges", use_ranges};
-constexpr Pass kSummarize = {.name = "summarize", .on_module = summarize};
+constexpr Pass kSummarize = {.name = "summarize", .on_module = summarize, .spans_functions = true};
 constexpr Pass kInline = {.name = "inline", .on_module = inline_calls};
 
 constexpr Pass kTailCalls = {.name = "tail-calls", .on_module = make_tail_calls};
@@ -41,10 +42,12 @@ constexpr Pass kPasses[] = {
     {.name = "tidy", .required = true},
     kSummarize,
     kSimplify,
+    {.name = "arguments", .on_module = drop_arguments, .spans_functions = true},
     kInline,
     kTailCalls,
     kSummarize,
     kThreadJumps,
+    {"twins", merge_twins},
     kInline,
     kSimplify,
     kTailCalls,
@@ -101,7 +104,7 @@ class Runner {
   Runner(Module& module, const PipelineOptions& options) : module_(module), options_(options) {}
 
   void run(const Pass& pass) {
-    if (pass.on_module != nullptr) pass.on_module(module_, options_.jobs);
+    if (pass.on_module != nullptr) run_on_module(pass);
     Fingerprints& finished = finished_[pass.name];
     std::vector<std::uint64_t> results(module_.functions.size());
     parallel_for(results.size(), options_.jobs, [&](std::size_t index) {
@@ -121,6 +124,15 @@ class Runner {
 
  private:
   using Fingerprints = boost::unordered_flat_set<std::uint64_t>;
+
+  void run_on_module(const Pass& pass) {
+    std::vector<Function>& functions = module_.functions;
+    const bool is_limited = !pass.required && !pass.spans_functions && options_.function_limit < functions.size();
+    const auto limit = static_cast<std::ptrdiff_t>(is_limited ? options_.function_limit : functions.size());
+    const std::vector<Function> untouched(functions.begin() + limit, functions.end());
+    pass.on_module(module_, options_.jobs);
+    if (is_limited) std::copy(untouched.begin(), untouched.end(), functions.begin() + limit);
+  }
 
   Module& module_;
   const PipelineOptions& options_;

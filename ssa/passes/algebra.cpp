@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ssa/builder.h"
+#include "ssa/effects.h"
 #include "ssa/passes/evaluate.h"
 
 namespace kiloton::ssa {
@@ -235,6 +236,13 @@ Value Algebra::rewrite_comparison(const Inst& inst) {
   const Value right = inst.args[1];
   if (inst.op == Op::Eq && function_.is_constant(right)) {
     if (const Value simpler = rewrite_equality(left, function_[right].imm); simpler != kNone) return simpler;
+  }
+  for (const auto& [round_trip, length] : {std::pair(left, right), std::pair(right, left)}) {
+    if (inst.op != Op::Eq || function_[round_trip].op != Op::ExtendS || !is_length(function_[length])) continue;
+    const Inst& narrow = function_[operand(round_trip)];
+    if (narrow.op != Op::Truncate || narrow.args[0] != length) continue;
+    const Value most = function_.constant(Type::I64, sign_bit(narrow.type) - 1);
+    return with_constant(Op::Xor, binary(Op::LtS, most, length), 1);
   }
   if (inst.op == Op::LtU && function_.is_constant(right)) {
     const std::uint64_t bound = zero_extend(function_[right].imm, function_[right].type);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/objects.h"
+#include "ssa/effects.h"
 
 namespace kiloton::ssa {
 namespace {
@@ -132,8 +132,7 @@ void Bounds::define(Value value, Op op, bool is_exact) {
   const bool is_small_count = b.low == b.high && b.low > 0 && b.low < bits_of(inst.type);
   switch (op) {
     case Op::Load:
-      if (inst.aux == kImmutableRegion && inst.scale == 0 && inst.imm == KT_LENGTH_OFFSET)
-        narrow(value, {0, kLongestSequence});
+      if (is_length(inst)) narrow(value, {0, kLongestSequence});
       return;
     case Op::ExtendS:
       return alias(value, left, 0);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/container/flat_set.hpp>
 
-#include "abi/objects.h"
 #include "ssa/checked.h"
+#include "ssa/effects.h"
 
 namespace kiloton::ssa {
 namespace {
@@ -35,9 +35,7 @@ Value widen(Builder& at, Value value) {
 
 /// No sequence that fits in memory is as long as kLargest.
 bool is_known_small(const Inst& inst) {
-  const bool is_length =
-      inst.op == Op::Load && inst.aux == kImmutableRegion && inst.scale == 0 && inst.imm == KT_LENGTH_OFFSET;
-  return inst.type == Type::I32 || is_length || inst.op == Op::ExtendS || inst.op == Op::ExtendU;
+  return inst.type == Type::I32 || is_length(inst) || inst.op == Op::ExtendS || inst.op == Op::ExtendU;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace kiloton::ssa {
 void simplify(const Module& module, Function& function);
 void thread_jumps(const Module& module, Function& function);
 void peel_loops(const Module& module, Function& function);
+void merge_twins(const Module& module, Function& function);
 void unswitch_loops(const Module& module, Function& function);
 void promote_fields(const Module& module, Function& function);
 void make_selects(const Module& module, Function& function);
@@ -17,6 +18,7 @@ void use_ranges(const Module& module, Function& function);
 void sink(const Module& module, Function& function);
 
 void summarize(Module& module, unsigned jobs);
+void drop_arguments(Module& module, unsigned jobs);
 void inline_calls(Module& module, unsigned jobs);
 void inline_recursion(Module& module, unsigned jobs);
 void inline_shortcuts(Module& module, unsigned jobs);

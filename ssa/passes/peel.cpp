@@ -17,8 +17,8 @@ namespace kiloton::ssa {
 namespace {
 
 constexpr std::size_t kMostWeight = 200;
-constexpr std::size_t kWeightPerSaving = 24;
-constexpr std::size_t kSavingsOfNoCall = 2;
+constexpr std::size_t kWeightPerSaving = 16;
+
 constexpr std::size_t kMostDetour = 12;
 constexpr std::size_t kNoPath = UINT32_MAX;
 
@@ -131,8 +131,7 @@ class Peeler {
       }
     }
     if (weight > kMostWeight) return false;
-    const bool is_whole = core.size() == flow_.loops.blocks(flow_.loops[loop]).size();
-    std::size_t savings = is_whole ? 0 : kSavingsOfNoCall;
+    std::size_t savings = 0;
     for (const BlockId id : core) {
       for_each_definition(function_.blocks[id], [&](Value value) {
         const Inst& inst = function_[value];

@@ -59,19 +59,6 @@ void delay_successors(Function& function) {
   }
 }
 
-/// Names each stretch of blocks with no call or cycle in it by its first block.
-std::vector<BlockId> find_stretches(const Function& function, const Cfg& cfg) {
-  std::vector<BlockId> stretch(cfg.size(), kNone);
-  for (const BlockId block : cfg.order()) {
-    const auto ways_in = cfg.predecessors(block);
-    const bool continues = !ways_in.empty() && std::all_of(ways_in.begin(), ways_in.end(), [&](EdgeRef way) {
-      return stretch[way.from] == stretch[ways_in[0].from] && !is_call(function.terminator(way.from).op);
-    });
-    stretch[block] = continues ? stretch[ways_in[0].from] : block;
-  }
-  return stretch;
-}
-
 }  // namespace
 
 void sink(const Module& /*module*/, Function& function) {

@@ -40,9 +40,7 @@ void splice(Function& caller, BlockId site, const Function& body) {
   std::vector<Value> copy_of(body.values.size());
   for (Value value = 0; value < copy_of.size(); ++value) {
     const Inst& inst = body[value];
-    copy_of[value] = inst.op == Op::Const     ? caller.constant(inst.type, inst.imm)
-                     : inst.op == Op::Address ? caller.address(inst.aux, inst.imm)
-                                              : caller.make(inst);
+    copy_of[value] = has(inst.op, kFloating) ? caller.floating(inst) : caller.make(inst);
   }
   const auto first = static_cast<BlockId>(caller.blocks.size());
   for (const Block& original : body.blocks) {

@@ -14,6 +14,7 @@ SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 VARIANTS = {
     "native": ("native", ""),
     "native-plain": ("native", "-optimize false"),
+    "native-newest": ("native", "-cpu native"),
     "c": ("c", ""),
     "c-plain": ("c", "-optimize false -cc-opt -O0"),
     "c-clang": ("c", "-cc clang -cc-opt -O1 -c-piece-weight 100"),

@@ -83,6 +83,30 @@ def source_becomes_an_executable_and_nothing_else(desk: Desk):
 
 
 @test
+def feedback_steers_a_second_build(desk: Desk):
+    counts = "it's counted"
+    desk.save_dump(
+        "fun odd n = n <> 0 andalso not (odd (n - 1))\n"
+        'val () = print (Bool.toString (odd (1001 + length (CommandLine.arguments ()))) ^ "\\n")\n'
+    )
+    for codegen in desk.setting.emitters:
+        desk.build("-codegen", codegen, "-feedback-to", counts, "a.machine")
+        assert (desk.run("a"), desk.run("a", "more")) == ("true\n", "false\n")
+        desk.build("-codegen", codegen, "-feedback-from", counts, "-type-check", "true", "a.machine")
+        assert desk.run("a") == "true\n"
+    desk.build("-stop", "g", "-output", "guessed", "a.machine")
+    desk.build("-stop", "g", "-output", "measured", "-feedback-from", counts, "a.machine")
+    guessed, measured = (sorted(map(read, desk.folder.glob(f"{name}.*"))) for name in ("guessed", "measured"))
+    assert guessed and measured and guessed != measured
+
+    (desk.folder / "cut").write_bytes((desk.folder / counts).read_bytes()[:-1])
+    desk.refuses("cut short", "-feedback-from", "cut", "a.machine")
+    desk.refuses("other than branch counts", "-feedback-from", "a.machine", "a.machine")
+    desk.save_dump()
+    desk.refuses("another program", "-feedback-from", counts, "a.machine")
+
+
+@test
 def builds_of_one_name_share_a_folder(desk: Desk):
     def build(name: str) -> None:
         desk.write(f"{name}/a.sml", f'val () = print "{name}"')

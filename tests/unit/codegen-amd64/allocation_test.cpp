@@ -47,7 +47,9 @@ std::string complaint(std::string_view text, const std::function<void(Code&)>& s
   run_pass(module, "heap-checks");
   native::expand(module, module.functions[0], false);
   Code code(module.functions[0]);
-  Selector(module, module.symbol("area"), module.symbol("kt_state"), false, code).run();
+  const Program program = {module, module.symbol("kt_state"), module.symbol("area"), {}, {}, true, false,
+                           false,  {native::kEveryReg}};
+  Selector(program, code).run();
   allocate_registers(kTarget, code);
   wrap_frames(code);
   spoil(code);
