@@ -99,6 +99,23 @@ class Sweep {
     }
   }
 
+  /// Cuts out, moves and joins runs of bits, as code for packed fields does.
+  OperandId bit_fields() {
+    const unsigned bits = code_.bits_of(type_);
+    OperandId word = variable();
+    for (unsigned count = 3 + dice_.below(3); count > 0; --count) {
+      const unsigned position = dice_.below(bits);
+      const std::uint64_t run = (UINT64_MAX >> (63 - dice_.below(bits))) << (dice_.chance(50) ? 0 : position);
+      const bool shifts = count % 2 == 0;
+      word = shifts
+                 ? with(dice_.pick({"Word#_lshift", "Word#_lshift", "WordU#_rshift", "WordS#_rshift"}), word, position,
+                        kWord32)
+                 : with(dice_.pick({"Word#_andb", "Word#_andb", "Word#_andb", "Word#_orb", "Word#_xorb"}), word, run);
+    }
+    world_.observe(word);
+    return word;
+  }
+
   OperandId checked(std::string_view operation, const Operands& args) {
     const OperandId result = code_.new_variable(type_);
     const BlockId fits = code_.block("fits");
@@ -131,7 +148,7 @@ class Sweep {
   void step(unsigned size) {
     const unsigned choice = dice_.below(20);
     if (choice < 6) {
-      code_.readable.push_back(arithmetic());
+      code_.readable.push_back(choice == 0 ? bit_fields() : arithmetic());
     } else if (choice < 8) {
       code_.readable.push_back(checked(dice_.pick({"add", "add", "sub", "mul"}), pair()));
     } else if (choice < 13) {
