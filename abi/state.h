@@ -43,7 +43,7 @@ KT_EXTERN struct KtState kt_state;
  *   object < young_start;
  *   the word now in the slot is not a pointer to a young object.
  * The last test relies on an invariant: every old slot that holds a young pointer is already remembered.
- * It never collects. */
+ * It never collects. Compiled code may leave out a test whose outcome it knows: a new object is always young. */
 KT_EXTERN void kt_remember(void* slot);
 
 #endif

@@ -178,8 +178,8 @@ class Marker {
       if (end >= stop || work.empty()) break;
       object = end + KT_NORMAL_PREFIX;
       if (work.top() != object) {
-        object = end + KT_SEQUENCE_PREFIX;
-        if (work.top() != object || load(end) != 0) break;
+        object = end + KT_SEQUENCE_PREFIX;  // what lies at `end` may be garbage, so only its header can tell
+        if (work.top() != object || !shapes[header_of(object)].has_length()) break;
       }
       if (is_marked(blocks, end)) break;
       prefetch(end + kReadAhead);

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "gc/mark_table.h"
 #include "gc/verify.h"
 #include "tests/unit/gc/mock_program.h"
 
@@ -127,6 +128,26 @@ TEST(Major, APrefixThatStaysStillFollowsWhatMoves) {
   EXPECT_EQ(load(top_slot()), first);
   EXPECT_EQ(load(load(first + kLeft)), 42U);
   EXPECT_LT(heap().old.size(), 51'000 * kPairBytes);
+}
+
+// The first chunk stays, and ends with the first two words of a dead sequence. A pair then slides up against them.
+TEST(Major, TheStumpOfADeadSequenceIsNotTakenForAPrefix) {
+  const Session session;
+  store(global_slot(), new_sequence(kBytes, 0));
+  collect(heap(), Effort::Tenure);
+  build_list((Chunk::kSpan - 2 * kWord - heap().old.size()) / kPairBytes);
+  collect(heap(), Effort::Tenure);
+  ASSERT_EQ(heap().old.size(), Chunk::kSpan - 2 * kWord);
+  const Address last = heap().old.end - kPairBytes + KT_NORMAL_PREFIX;
+  push_frame(new_sequence(kBytes, 800));
+  collect(heap(), Effort::Tenure);
+  store_with_barrier(last, kLeft, new_object(kPair, 42));
+  pop_frame();
+  collect(heap(), Effort::Major);
+  ASSERT_EQ(load(last + kLeft), heap().old.begin + Chunk::kSpan + KT_NORMAL_PREFIX);
+  collect(heap(), Effort::Exact);
+  EXPECT_EQ(load(last + kLeft), last + kPairBytes);
+  EXPECT_EQ(load(load(last + kLeft)), 42U);
 }
 
 TEST(Major, MemoryGoesBackWhenTheLiveDataShrinks) {
