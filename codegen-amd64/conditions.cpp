@@ -7,6 +7,7 @@
 #include "codegen-amd64/select.h"
 #include "ssa/builder.h"
 #include "ssa/checked.h"
+#include "ssa/lower/lower.h"
 
 namespace kiloton::amd64 {
 
@@ -70,6 +71,7 @@ Condition Selector::test_heap(Value bytes) {
     emit(form::kFrontierAfter, Type::I64, end, {reg(bytes), immediate(-KT_HEAP_SLOP)});
   }
   const Operand limit = {.kind = Kind::Static, .value = function_.address(state_), .offset = offsetof(KtState, limit)};
+  emit(form::kPrefetch, Type::I64, {}, {{.kind = Kind::Memory, .reg = kR15, .offset = ssa::kPrefetchBytes}});
   emit(form::kCompare, Type::I64, {}, {end, limit});
   return kAbove;
 }

@@ -285,7 +285,7 @@ void Selector::select(Value value, const Inst& inst) {
     case Op::ExtendU: return select_extension(value, inst.op, from, reg_or_memory(first, from));
     case Op::Truncate: return select_extension(value, Op::ExtendU, inst.type, reg_or_memory(first, from));
     case Op::Store: return select_store(inst);
-    case Op::Prefetch: emit(form::kPrefetch, Type::I64, {}, {reg(first)}); return;
+    case Op::Prefetch: emit(form::kPrefetch, Type::I64, {}, {{.kind = Kind::Memory, .value = reg(first).value}}); return;
     case Op::Touch: emit(form::kKeep, Type::I64, {}, {reg(first)}); return;
     case Op::Load:
       if (inst.type < Type::I32) return select_extension(value, Op::ExtendU, inst.type, address(inst));

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "codegen-c/text.h"
+#include "ssa/lower/lower.h"
 
 namespace kiloton::codegen_c {
 
@@ -124,7 +125,8 @@ std::string Instructions::expression(const Inst& inst) {
   if (inst.op == Op::HeapExhausted) {
     const std::string_view limit = unit_.module().handles_signals ? "KT_POLLED_HEAP_LIMIT" : "KT_HEAP_LIMIT";
     const bool is_small = first.op == Op::Const && static_cast<std::uint64_t>(first.imm) <= KT_HEAP_SLOP;
-    return is_small ? fmt::format("(u64)frontier > {}", limit)
+    return is_small ? fmt::format("(__builtin_prefetch((const char*)((u64)frontier + {})), (u64)frontier > {})",
+                                  ssa::kPrefetchBytes, limit)
                     : fmt::format("kt_heap_exhausted(frontier, {}, {})", limit, args[0]);
   }
   args.resize(3);

@@ -6,6 +6,9 @@
 
 namespace kiloton::ssa {
 
+/// How far beyond the frontier an emitter's heap check should prefetch, so that new objects are written into the cache.
+inline constexpr int kPrefetchBytes = 1024;
+
 /// Makes short sequences inline, and calls GC_sequenceAllocate only for long ones. Optional.
 void inline_sequences(Module& module, unsigned jobs);
 
