@@ -68,6 +68,9 @@ class Reader {
     if (in_.at(Token::Kind::End)) throw Error(program_.source, {}, "the file has no declarations");
     while (!in_.at(Token::Kind::End)) {
       declarations_[group_of_token()].push_back({in_, in_.token().position});
+      if (kFixedObjectTypes + declarations_[kObject].size() > kMaxObjectTypes) {
+        in_.fail(in_.token().position, fmt::format("there are more than {} object types", kMaxObjectTypes));
+      }
       std::vector<Token> open;
       do {
         const Token token = in_.take();

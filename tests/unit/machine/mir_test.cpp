@@ -122,6 +122,7 @@ TEST(Mir, RefusesInputPastItsLimits) {
   EXPECT_THAT(mir_error(in_main("x = 1" + repeated(" as w64", 100000))), HasSubstr("nested more than 64 deep"));
   EXPECT_THAT(mir_error(in_main(repeated("x", 5000) + " = 1")), HasSubstr("longer than 4096 bytes"));
   EXPECT_THAT(mir_error(in_main("call twice(" + repeated("1, ", 5000) + ")")), HasSubstr("more than 4096 arguments"));
+  EXPECT_THAT(mir_error(repeated("object A()\n", 1U << 19U)), HasSubstr("more than 524288 object types"));
   EXPECT_THAT(mir_error("object A(" + repeated("w64, ", 140000) + ")"), HasSubstr("more than 1048576 bytes"));
 }
 
