@@ -1,7 +1,6 @@
 #include "ssa/passes/counted_loop.h"
 
 #include <algorithm>
-#include <boost/container/flat_set.hpp>
 
 #include "ssa/checked.h"
 #include "ssa/effects.h"
@@ -87,6 +86,7 @@ void CountedLoop::require_at_most(const Linear& left, const Linear& right, std::
 }
 
 void CountedLoop::require_exact(const Linear& linear, Type type) {
+  for (const auto& [term, factor] : linear.terms) small_terms_.insert(term);
   const bool is_one_value = linear.constant == 0 && linear.slope == 0 && linear.terms.size() == 1 &&
                             linear.terms.begin()->second == 1 &&
                             (*function_)[linear.terms.begin()->first].type == Type::I32;
@@ -177,10 +177,8 @@ Value CountedLoop::compute(Builder& at, const Linear& linear, Value counter, std
 
 CountedLoop::Range CountedLoop::guard(Builder& at, Value start, std::int64_t ahead, const Edge& otherwise) const {
   const auto require = [&](Value condition, bool truth) { at.leave_if(condition, !truth, otherwise); };
-  boost::container::flat_set<Value> unknowns = {start};
-  for (const Linear& constraint : constraints_) {
-    for (const auto& [term, factor] : constraint.terms) unknowns.insert(term);
-  }
+  boost::container::flat_set<Value> unknowns = small_terms_;
+  unknowns.insert(start);
   for (const Value value : unknowns) {
     if (!is_known_small(at.function[value])) require(at.with_constant(Op::LtU, value, kLargest), true);
   }

@@ -4,6 +4,7 @@
 // A test of linear values passes for a whole range of the counter, so one guard ahead of the loop can stand for all.
 
 #include <boost/container/flat_map.hpp>
+#include <boost/container/flat_set.hpp>
 #include <optional>
 #include <vector>
 
@@ -67,7 +68,8 @@ class CountedLoop {
   bool is_bounded_ = false;
   boost::container::flat_map<Value, Linear> linear_;
   boost::container::flat_map<BlockId, std::uint32_t> settled_;
-  std::vector<Linear> constraints_;  // each must be at most zero
+  std::vector<Linear> constraints_;                // each must be at most zero
+  boost::container::flat_set<Value> small_terms_;  // of every sum that must not wrap
 };
 
 }  // namespace kiloton::ssa
