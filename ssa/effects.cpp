@@ -8,7 +8,7 @@ namespace {
 RegionSet c_call_writes(const Module& module, const Inst& call) {
   const CFunction& callee = module.c_functions[call.aux];
   if (callee.kind == CKind::Pure || callee.kind == CKind::Allocating) return 0;
-  if (allocates_sequence(module, call) && !module.handles_signals) return 0;
+  if (allocates_sequence(module, call)) return 0;
   // C reaches the heap only through the addresses that it is given.
   const auto is_address = [](CType param) { return param.type == Type::Ptr || param.type == Type::I64; };
   if (callee.kind == CKind::Impure && std::none_of(callee.params.begin(), callee.params.end(), is_address)) {
@@ -25,7 +25,14 @@ bool allocates_sequence(const Module& module, const Inst& call) {
   return symbol != kNone && module.symbols[symbol].name == "GC_sequenceAllocate";
 }
 
+bool may_run_handler(const Module& module, const Inst& inst) {
+  if (!module.handles_signals) return false;
+  if (inst.op == Op::CallC) return module.c_functions[inst.aux].kind >= CKind::Allocating;
+  return inst.op == Op::Allocate || inst.op == Op::AllocateSequence || inst.op == Op::Call || inst.op == Op::TailCall;
+}
+
 RegionSet writes(const Module& module, const Inst& inst) {
+  if (may_run_handler(module, inst)) return kEveryRegion;
   switch (inst.op) {
     case Op::Store:
       return inst.aux == kUnknownRegion ? ~kRoundingMode : region_bit(inst.aux);
@@ -33,7 +40,7 @@ RegionSet writes(const Module& module, const Inst& inst) {
       return kEveryRegion;
     case Op::Call:
     case Op::TailCall:
-      return module.handles_signals ? kEveryRegion : module.functions[inst.aux].writes;
+      return module.functions[inst.aux].writes;
     case Op::CallC:
       return c_call_writes(module, inst);
     default:

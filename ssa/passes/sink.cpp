@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ssa/builder.h"
+#include "ssa/effects.h"
 #include "ssa/passes/passes.h"
 
 namespace kiloton::ssa {
@@ -61,7 +62,7 @@ void delay_successors(Function& function) {
 
 }  // namespace
 
-void sink(const Module& /*module*/, Function& function) {
+void sink(const Module& module, Function& function) {
   const Cfg cfg(function);
   const Dominators dominators(cfg);
   const std::vector<BlockId> stretch = find_stretches(function, cfg);
@@ -77,7 +78,8 @@ void sink(const Module& /*module*/, Function& function) {
     note_uses(function[block.terminator].args, *id);
     for (const Edge& edge : block.edges) note_uses(edge.args, *id);
     for (auto value = block.insts.rbegin(); value != block.insts.rend(); ++value) {
-      BlockId target = meeting[*value] == kNone ? *id : meeting[*value];
+      // A handler must not come between a load and a later one that was merged with it.
+      BlockId target = meeting[*value] == kNone || may_run_handler(module, function[*value]) ? *id : meeting[*value];
       while (stretch[target] != stretch[*id]) target = dominators.parent(stretch[target]);
       // Every path meets at a join, so only a step of a counter gains by passing it.
       while (target != *id && cfg.predecessors(target).size() > 1 && !is_step(function, function[*value]))
