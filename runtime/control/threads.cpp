@@ -117,6 +117,8 @@ void kt_cross_stack_barrier() {
 void GC_collect(KtState*, size_t bytes, int32_t force) {
   gc::Heap& heap = the_heap();
   const size_t needed = std::max<size_t>(bytes, KT_HEAP_SLOP);
+  if (kt_state.frontier > kt_state.limit_plus_slop)
+    gc::panic("The program allocated more than its heap check allowed.");
   if (heap.stress.should_move_frames()) gc::load_segment(heap, gc::save_frames(heap, 0));
   if (force != 0) {
     gc::collect(heap, gc::Effort::Exact, {.young = needed});

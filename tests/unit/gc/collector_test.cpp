@@ -260,6 +260,11 @@ TEST_F(Verify, CatchesAnInteriorPointer) {
   EXPECT_DEATH(check(), "gc-verify, in a test: offset 8 of the object");
 }
 
+TEST_F(Verify, CatchesAllocationPastTheLimit) {
+  take_young_bytes(free_young_bytes() + kWord);
+  EXPECT_DEATH(GC_collect(&kt_state, 0, 0), "allocated more than its heap check allowed");
+}
+
 TEST_F(Verify, CatchesABadHeader) {
   set_header(load(pair_ + kRight), header_for(999));
   EXPECT_DEATH(check(), "offset 16 of the object .* valid header");
