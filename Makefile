@@ -83,7 +83,8 @@ fuzz-readers:
 	@python3 -m tests.fuzz.readers $(ARGS)
 
 sanitize:
-	@$(MAKE) test BUILD=build-sanitize CMAKE_FLAGS=-DKILOTON_SANITIZE=ON ARGS='--plan sanitize $(ARGS)'
+	@$(MAKE) test-programs BUILD=build-sanitize CMAKE_FLAGS=-DKILOTON_SANITIZE=ON
+	@$(RUN_TESTS) --build build-sanitize --plan sanitize
 
 cross: all
 	@$(INSTALL_PACKAGES) cross

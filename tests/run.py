@@ -24,6 +24,7 @@ class Plan:
     suites: tuple[str, ...]
     quick_only: bool = False
     runtime_words: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
 
 
 EVERY_SUITE = (
@@ -37,12 +38,14 @@ EVERY_SUITE = (
     "library",
     "programs",
     "regression",
+    "runtime",
     "tools",
 )
+TRAP_UNDEFINED_C = ("-cc-opt", "-fsanitize=undefined -fsanitize-undefined-trap-on-error")
 PLANS = {
     "stress": Plan(("programs", "regression", "benchmarks"), runtime_words=STRESS),
     "cross": Plan(("arm64",), quick_only=True),
-    "sanitize": Plan(("unit", "driver", "programs", "regression")),
+    "sanitize": Plan(("unit", "driver", "programs", "regression"), flags=TRAP_UNDEFINED_C),
     "all": Plan(EVERY_SUITE),
     "quick": Plan(EVERY_SUITE, quick_only=True),
 }
@@ -101,7 +104,7 @@ def main() -> None:
     plan = PLANS[arguments.plan]
     emitters = ("native", "c") if platform.machine() == "x86_64" else ("c",)
     setting = Setting(
-        arguments.build.resolve(), emitters, tuple(arguments.flags), plan.runtime_words, arguments.time_limit
+        arguments.build.resolve(), emitters, (*plan.flags, *arguments.flags), plan.runtime_words, arguments.time_limit
     )
     try:
         cases = select(plan, arguments.patterns, setting)
