@@ -70,7 +70,8 @@ func $main() {
   jump -> ^loop(%next, %x, %y)
 ^done:
   %contents: i64 = load [%box] immutable
-  %total: i64 = mul %contents, %x
+  %swapped: i64 = sub %x, %y
+  %total: i64 = mul %contents, %swapped
   call_c @show %total -> ^round
 ^round:
   %nearest: f64 = fdiv 1:f64, 10:f64
@@ -138,7 +139,7 @@ func $fail() no_return {
 }
 )";
 
-constexpr std::string_view kOutput = "20000100000 25 -42 C 2.5 10 1 ";
+constexpr std::string_view kOutput = "20000100000 25 -42 C 2.5 5 1 ";
 
 ssa::Module program() {
   std::string text(kProgram);
