@@ -158,8 +158,11 @@ class Writer:
             self.steps += callee.steps * scope.repeats
             template = callee.call("opaque 3")
         else:
-            choices = templates(kind) if rng.random() < 0.55 else ANY_TYPE
-            template = rng.choice([each for each in choices if scope.repeats < REPEATS**2 or "*|" not in each])
+            own, general = (
+                [each for each in choices if scope.repeats < REPEATS**2 or "*|" not in each]
+                for choices in (templates(kind), ANY_TYPE)
+            )
+            template = rng.choice(own if rng.random() < 0.55 and own else general)
             if MAY_RAISE.search(template) and rng.random() < 0.7:  # Or most results would be exceptions.
                 template = f"({template}) handle _ => {self.leaf(rng, kind, scope)}"
         return self.fill(rng, template, kind, scope, size)
