@@ -56,7 +56,10 @@ void convert(Function& function, const Cfg& cfg, BlockId id) {
   const Value condition = function.terminator(id).args[0];
   for (const std::size_t i : choices) {
     const Value other = arms[1].onward.args[i];
-    const Type type = function[other].type == Type::Ptr ? Type::Ptr : function[args[i]].type;
+    // A pointer that is passed as a word may meet any other word, which the collector must not see.
+    const Type wanted = function[function.blocks[join].params[i]].type;
+    const bool may_point = function[args[i]].type == Type::Ptr || function[other].type == Type::Ptr;
+    const Type type = may_point ? wanted : function[other].type;
     args[i] = Builder(function, id).emit(Op::Select, type, {condition, args[i], other});
   }
   function.jump(id, join, std::move(args));
