@@ -10,9 +10,10 @@
  * kt_state.stack_top and kt_state.frontier published. Afterwards compiled code reloads both, and returns the C result
  * to whichever frame is then on top.
  *
- * The runtime may put kt_program.stack_barrier in place of any return word. A return or a raise that meets it sets
- * stack_top to the address of that word and calls kt_cross_stack_barrier on the C stack. That must not collect, and
- * leaves stack_top at a true return word, to which the values are then delivered. */
+ * The runtime puts kt_program.stack_barrier after the oldest frame, and may put kt_program.watermark in place of any
+ * return word. A return or a raise that meets either sets stack_top to the address of that word and calls
+ * kt_cross_stack_barrier on the C stack. That must not collect, and leaves stack_top at a true return word, to which
+ * the values are then delivered. */
 #ifndef KILOTON_ABI_FRAMES_H
 #define KILOTON_ABI_FRAMES_H
 
@@ -39,6 +40,31 @@ struct KtNativeSites {
 /* Generated C: a return word is the address of a static record that starts with this. */
 struct KtPortableSite {
   const struct KtFrameLayout* layout;
+};
+
+/* The name of all native code that joins two runs of frames. gdb calls a stack corrupt if a caller's frame lies below
+ * its callee's, unless a function of this name stands between them. */
+#define KT_STACK_SWITCH_SYMBOL "__morestack"
+
+/* Native code's unwind tables read the next three, so that a backtrace follows frames wherever they were put. */
+
+/* These lie in an array, oldest first, that ends at kt_state.watermarks_end. */
+struct KtWatermark {
+  uintptr_t frame;
+  uintptr_t word; /* the frame's true return word */
+};
+
+/* A run of frames in the heap. kt_program.segment_end follows the last of them. */
+struct KtSegment {
+  uintptr_t older; /* the segment of their callers, or KT_FILLER */
+  uintptr_t frames[1];
+};
+
+/* What each call of native code's kt_program.run leaves on the C stack. */
+struct KtRun {
+  const void* return_word; /* leads an unwinder from the oldest ML frame back into C */
+  struct KtRun* outer;
+  uintptr_t paused_frames; /* a root: their newest segment while they wait for a call from C, or else KT_FILLER */
 };
 
 KT_EXTERN void kt_cross_stack_barrier(void);

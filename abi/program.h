@@ -33,6 +33,8 @@ struct KtProgram {
   /* A return word that has no frame and starts the main function. Push stack_barrier, then this, then call run. */
   const void* start;
   const void* stack_barrier;
+  const void* watermark;
+  const void* segment_end; /* never returned to */
   /* One table for each unit of native code; none for generated C. */
   const struct KtNativeSites* site_tables;
   uint64_t site_table_count;

@@ -23,8 +23,8 @@ struct KtState {
   char* limit_plus_slop;
   /* The return word of the newest frame. Valid only during a suspending call (frames.h). */
   char* stack_top;
-  /* Owned by native code: the C stack pointer on which suspending calls run. */
-  char* c_stack;
+  /* Owned by native code: the C stack pointer on which suspending calls run. Null while none is running. */
+  struct KtRun* c_stack;
   /* Young objects lie in [young_start, young_start + 4 * young_quarters), above every old object. */
   char* young_start;
   uint64_t young_quarters;
@@ -33,6 +33,9 @@ struct KtState {
   volatile uint32_t current_source_seq;
   /* Set by the runtime when it moves or replaces frames or return words; cleared by generated C. */
   uint32_t stack_changed;
+  /* For unwinders (frames.h): where the runtime keeps the segment that continues the stack, and its watermarks. */
+  const uintptr_t* older_frames;
+  const struct KtWatermark* watermarks_end;
 };
 
 KT_EXTERN struct KtState kt_state;

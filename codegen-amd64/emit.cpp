@@ -86,6 +86,8 @@ void add_tables(ssa::Module& module, std::size_t code_units, std::string_view ma
   add_program_tables(module, {.run = module.symbol(kRunLabel),
                               .start = module.symbol(main_label),
                               .stack_barrier = module.symbol(kStackBarrierLabel),
+                              .watermark = module.symbol(kWatermarkLabel),
+                              .segment_end = module.symbol(kSegmentEndLabel),
                               .site_tables = module.define("kt.site_tables", std::move(sites)),
                               .site_table_count = code_units});
 }
@@ -115,7 +117,6 @@ std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
   std::vector<std::string> texts(code_units + 1);
   ssa::parallel_for(texts.size(), options.jobs, [&](std::size_t index) {
     Unit unit(program);
-    unit.text = "\t.text\n";
     if (index == code_units) {
       write_entry_points(unit);
       for (const ssa::Data& data : module.data) write_data(unit, data);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codegen-amd64/c_calls.h"
+#include "codegen-amd64/comments.h"
 #include "codegen-amd64/select.h"
 #include "native/allocation.h"
 #include "native/check.h"
@@ -35,12 +36,13 @@ class FunctionWriter {
 
   void run() {
     unit_.begin_function(program_.labels[id_]);
+    unit_.attribute(function_.origin);
     const auto& order = layout_.order();
     for (std::size_t i = 0; i < order.size(); ++i) {
       next_ = i + 1 < order.size() ? order[i + 1] : kNone;
       align_loop(layout_.loop_length(order[i]));
-      put(text_, ".L{}_{}:{}\n", id_, order[i],
-          program_.annotate && code_.frequencies.is_cold(order[i]) ? "\t# cold" : "");
+      put(text_, ".L{}_{}:\n", id_, order[i]);
+      if (program_.annotate) unit_.remark(describe_block(code_, order[i]));
       framed_ = code_.blocks[order[i]].framed_on_entry;
       describe_stack();
       write_block(order[i]);
@@ -88,10 +90,16 @@ class FunctionWriter {
     text_ += raises ? "\tstc\n\tret\n" : must_clear ? "\tclc\n\tret\n" : "\tret\n";
   }
 
-  void add_site(BlockId block) { unit_.add_site(frame_at_call(code_, block, framed_, writer_.saved_words)); }
+  void add_site(BlockId block) {
+    const native::FrameLayout frame = frame_at_call(code_, block, framed_, writer_.saved_words);
+    unit_.add_site(frame);
+    if (program_.annotate) unit_.remark(describe_call(program_.module, function_.terminator(block), frame));
+  }
 
   void write_block(BlockId block) {
+    if (!program_.module.source_lines.lines.empty()) unit_.attribute(first_origin(function_, block));
     for (const Instr& instr : code_.blocks[block].instrs) {
+      if (instr.origin != ssa::kUnknownOrigin) unit_.attribute(instr.origin);
       switch (instr.role) {
         case Role::Plain:
           if (instr.source != kNone) {
@@ -102,13 +110,14 @@ class FunctionWriter {
           break;
         case Role::Move:
           writer_.write_move(text_, instr.result, instr.operands[0]);
+          if (program_.annotate && is_frame_move(instr)) unit_.remark(describe_frame_move(function_, instr));
+          describe_stack();
           break;
         case Role::Swap:
           put(text_, "\txchgq %{}, %{}\n", kIntegerNames[instr.operands[0].reg][3],
               kIntegerNames[instr.operands[1].reg][3]);
           break;
         case Role::CallC:
-          describe_stack();
           write_c_call(unit_, writer_, function_, function_[instr.source]);
           if (instr.clobbers == native::kEveryReg) add_site(block);
           if (instr.result.is(Kind::Register) && function_[instr.result.value].type == Type::I32)

@@ -147,7 +147,7 @@ void InstructionWriter::write_move(std::string& text, const Operand& to, const O
   if (from.is(Kind::Constant)) return write_constant(text, to, from.value);
   if (to.is(Kind::Saved)) {
     ++saved_words;
-    if (is_in_xmm(from)) return put(text, "\tsubq $8, %rsp\n\tmovq {}, (%rsp)\n", operand(from));
+    if (is_in_xmm(from)) return put(text, "\tmovq {}, -8(%rsp)\n\tsubq $8, %rsp\n", operand(from));
     return put(text, "\tpushq {}\n", operand(from));
   }
   if (from.is(Kind::Saved)) {

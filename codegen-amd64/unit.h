@@ -29,13 +29,15 @@ struct Program {
 inline constexpr std::string_view kRunLabel = "kt.run";
 inline constexpr std::string_view kReturnToCLabel = "kt.return_to_c";
 inline constexpr std::string_view kStackBarrierLabel = "kt.stack_barrier";
+inline constexpr std::string_view kWatermarkLabel = "kt.watermark";
+inline constexpr std::string_view kSegmentEndLabel = "kt.segment_end";
 
 std::string sites_label(std::size_t unit, bool is_end);
 
 /// One file of assembly: its code, and the constants, stubs and frame tables that the code asks for.
 class Unit {
  public:
-  explicit Unit(const Program& program) : program(program) {}
+  explicit Unit(const Program& program);
 
   /// Gives text for a symbol plus an offset.
   std::string symbol(ssa::SymbolId id, std::int64_t offset = 0);
@@ -44,12 +46,17 @@ class Unit {
   }
   /// Gives a memory operand that holds the 8 bytes of `expression`.
   std::string pooled(const std::string& expression);
-  /// Gives the label of a function with this body.
+  /// Gives the label of code with this body, which passes from one stack to another.
   std::string stub(const std::string& body);
   /// Marks the return address of the call that was just written.
   void add_site(const native::FrameLayout& layout);
+  /// Gives the code that follows to a line of the source, if there is a line table.
+  void attribute(ssa::Origin origin);
+  /// Adds a comment to the line just written.
+  void remark(std::string_view comment);
 
-  void begin_function(std::string_view label, bool is_global = true);
+  void define_label(std::string_view label);
+  void begin_function(std::string_view label);
   void end_function(std::string_view label);
   std::string finish(std::size_t index);
 
@@ -58,11 +65,14 @@ class Unit {
   std::string tables;  // read-only
 
  private:
+  void write_stubs();
+
   std::set<ssa::SymbolId> hidden_;
   std::map<std::string, std::size_t> pool_;
   std::map<std::string, std::size_t> stubs_;
   std::map<native::FrameLayout, std::size_t> layouts_;
   std::vector<std::size_t> sites_;
+  ssa::Origin origin_ = ssa::kNone;
 };
 
 }  // namespace kiloton::amd64

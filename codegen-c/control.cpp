@@ -33,6 +33,7 @@ class PieceWriter {
     }
     std::string text = "\n";
     if (site_count_ != 0) put(text, "static const KtSite {}[] = {{\n{}}};\n", site_table(), sites_);
+    const std::size_t signature_start = text.size();
     if (piece_ == 0) {
       unit_.function(id_);
       text += unit_.signature(id_);
@@ -40,11 +41,16 @@ class PieceWriter {
       put(text, "KtResult {}(char* frontier, char* sp)", unit_.resumer(id_, piece_));
     }
     const std::string detour = unit_.is_resumable(id_) ? detour_switch() : "";
-    put(text, " {{\n  KtResult r;\n{}{}{}{}}}\n", code_.declarations(c_parameters_), old_values_, detour, body_);
+    put(text, " {{\n  KtResult r;\n{}{}{}", code_.declarations(c_parameters_), old_values_, detour);
+    attribute(text, signature_start, function_.origin);
+    text += body_;
+    const std::size_t end_start = text.size();
+    text += "}\n";
     if (piece_ == 0 && unit_.is_resumable(id_)) {
       put(text, "KtResult {}(char* frontier, char* sp) {{ return {}(frontier, sp{}); }}\n", unit_.resumer(id_, 0),
           unit_.function(id_), restored_arguments_);
     }
+    attribute(text, end_start, function_.origin);
     unit_.add_definitions(text);
   }
 
@@ -54,6 +60,20 @@ class PieceWriter {
     body_.append(indent_, ' ');
     put(body_, format, std::forward<Args>(args)...);
     body_ += '\n';
+  }
+
+  /// Gives each line of `text` from `start` on to a line of the source, if there is a line table.
+  void attribute(std::string& text, std::size_t start, Origin origin) const {
+    const SourceLines& table = unit_.module().source_lines;
+    if (table.lines.empty()) return;
+    const auto [file, number] = table.lines[origin];
+    const std::string directive = fmt::format("#line {} \"{}\"\n", number, escaped(table.files[file]));
+    const std::string lines = text.substr(start);
+    text.resize(start);
+    for (const char c : lines) {
+      if (text.empty() || text.back() == '\n') text += directive;
+      text += c;
+    }
   }
 
   const Block& block() const { return function_.blocks[block_]; }
@@ -116,12 +136,16 @@ class PieceWriter {
     const auto load_for = [&](Value user) {
       for (; pending != block_plan().loads.end() && pending->before == user; ++pending) line("{}", load(pending->move));
     };
-    for (const Value value : block().insts) {
+    Origin origin = first_origin(function_, block_);
+    const auto write = [&](Value value, const auto& write_code) {
+      const std::size_t start = body_.size();
       load_for(value);
-      code_.write(body_, value);
-    }
-    load_for(block().terminator);
-    write_terminator(function_.terminator(block_));
+      write_code();
+      if (function_[value].origin != kUnknownOrigin) origin = function_[value].origin;
+      attribute(body_, start, origin);
+    };
+    for (const Value value : block().insts) write(value, [&] { code_.write(body_, value); });
+    write(block().terminator, [&] { write_terminator(function_.terminator(block_)); });
   }
 
   void write_terminator(const Inst& inst) {

@@ -38,16 +38,12 @@ std::string string_literal(std::string_view bytes) {
   constexpr std::size_t kLineLength = 100;
   std::string text = "\"";
   std::size_t line_start = 0;
-  for (const unsigned char c : bytes) {
+  for (const char c : bytes) {
     if (text.size() - line_start > kLineLength) {
       text += "\"\n   \"";
       line_start = text.size();
     }
-    if (c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?') {  // ?? starts a trigraph
-      put(text, "\\{:03o}", c);
-    } else {
-      text += static_cast<char>(c);
-    }
+    text += escaped({&c, 1});
   }
   return text + '"';
 }

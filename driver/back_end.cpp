@@ -53,7 +53,7 @@ void check_profiling(const ssa::Module& module, const Options& options) {
 
 ssa::Module lift(const Build& build, machine::Program program) {
   const Build::Phase phase(build, "lift");
-  return ssa::lift(program, {.jobs = build.options.jobs});
+  return ssa::lift(program, {.jobs = build.options.jobs, .source_lines = build.options.debug});
 }
 
 void use_feedback(ssa::Module& module, const Options& options) {

@@ -202,7 +202,7 @@ constexpr Flag kFlags[] = {
     {"-as-opt", "WORDS", kOurs, kAsOption, "pass options to the assembler"},
     {"-link-opt", "WORDS", kOurs, kLinkOption, "pass options to the linker"},
     {"-pi-style", "default|npi|pic|pie", kOurs, set_pi_style, "choose position independence"},
-    {"-debug", "false|true", kOurs, set_boolean<&Options::debug>, "compile C and assembly with -g"},
+    {"-debug", "false|true", kOurs, set_boolean<&Options::debug>, "add source lines for debuggers"},
 
     {"-cpu", "x86-64|x86-64-v3|native", kOurs, set_cpu, "the oldest processor that must run the program"},
     {"-feedback-to", "FILE", kOurs, set_name<&Options::feedback_to>, "make the program add branch counts to a file"},

@@ -125,7 +125,7 @@ FrontEnd::FrontEnd(const Build& build)
   write_file(wrapper_.path(),
              wrapper_text(directory_ == "." ? options.program : fs::absolute(options.program).string()));
   // Source names may hold commas, so only a narrow layout, with one on each line, tells them apart.
-  const char* width = options.has_source_names ? "80" : "1000000000";
+  const char* width = options.has_source_names || options.debug ? "80" : "1000000000";
   run({"-keep", "machine", "-stop-pass", "machineSimplify", "-show-types", "true", "-layout-width", width,
        "-export-header", header()});
 }
@@ -135,6 +135,10 @@ void FrontEnd::run(const Words& last_flags) const {
   Command command{.words = mlton_command(options), .directory = directory_};
   append(command.words, {"-libname", library_name(options)});
   if (target_architecture(options) != "amd64") append(command.words, {"-codegen", "c", "-chunkify", "func"});
+  if (options.debug && !options.has_source_names) {
+    // This makes source maps, and no code to profile with.
+    append(command.words, {"-profile", "call", "-profile-branch", "true", "-profile-val", "true"});
+  }
   if (options.keep_dot && options.mlton_keeps) append(command.words, {"-keep", "dot"});
   append(command.words, last_flags);
   command.words.push_back(fs::path(wrapper_.path()).filename());

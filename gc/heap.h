@@ -61,6 +61,7 @@ struct Heap {
   template <typename Visit>
   void for_each_global_slot(Visit&& visit) {
     for (Address& root : roots) visit(address_of(&root));
+    for (KtRun* run = kt_state.c_stack; run != nullptr; run = run->outer) visit(address_of(&run->paused_frames));
     for (const Address slot : static_slots()) visit(slot);
   }
 

@@ -112,6 +112,7 @@ class Reader {
     if (shape.kind == Kind::Weak) {
       relocate_slot(object + weak::kTarget);
     } else if (shape.kind == Kind::Segment) {
+      segment::mark_end(object);
       const Range run = segment::frames(object);
       for (Address frame = run.begin; frame < run.end; frame += heap_.layouts.frames().find(load(frame)).size) {
         store(frame, load(frame) + program_shift_);

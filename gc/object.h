@@ -64,11 +64,12 @@ inline Address prefetched(const Buffer<Address>& weaks, size_t index) {
 
 // A segment is an immutable run of frames in the heap. It is laid out as a sequence of bytes.
 namespace segment {
-inline constexpr size_t kOlder = 0;  // the segment of the frames that called these
-inline constexpr size_t kFrames = 8;
-inline constexpr size_t kOverhead = KT_SEQUENCE_PREFIX + kFrames;
+inline constexpr size_t kOlder = offsetof(KtSegment, older);  // the segment of the frames that called these
+inline constexpr size_t kFrames = offsetof(KtSegment, frames);
+inline constexpr size_t kOverhead = KT_SEQUENCE_PREFIX + kFrames + kWord;
 
-inline Range frames(Address segment) { return {segment + kFrames, segment + length_of(segment)}; }
+inline Range frames(Address segment) { return {segment + kFrames, segment + length_of(segment) - kWord}; }
+inline void mark_end(Address segment) { store(frames(segment).end, address_of(kt_program.segment_end)); }
 }  // namespace segment
 
 enum class Kind : uint8_t { Normal, Weak, Sequence, Segment };

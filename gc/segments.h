@@ -11,7 +11,8 @@ namespace kiloton::gc {
 
 // Leaves the link to the older segment unset.
 inline Address write_segment(Address start, Range run) {
-  const Address object = initialize_sequence(start, header_for(KT_TYPE_STACK), segment::kFrames + run.size());
+  const Address object = initialize_sequence(start, header_for(KT_TYPE_STACK), segment::kFrames + run.size() + kWord);
+  segment::mark_end(object);
   copy_frames(object + segment::kFrames, run);
   return object;
 }

@@ -10,7 +10,8 @@ Stack::Stack(Range memory, FrameTable& table) : memory_(memory), bottom_(memory.
 }
 
 void Stack::remove_newest_watermark() {
-  const Watermark watermark = watermarks_.pop();
+  const KtWatermark watermark = watermarks_.pop();
+  kt_state.watermarks_end = watermarks_.end();
   store(watermark.frame, watermark.word);
   settled_ = std::min(settled_, watermarks_.size());
   kt_state.stack_changed = 1;
@@ -19,8 +20,9 @@ void Stack::remove_newest_watermark() {
 // The watermarks from `first` on were found newest first.
 void Stack::install_watermarks(size_t first) {
   std::reverse(watermarks_.begin() + first, watermarks_.end());
+  kt_state.watermarks_end = watermarks_.end();
   for (size_t index = first; index < watermarks_.size(); ++index) {
-    store(watermarks_[index].frame, address_of(kt_program.stack_barrier));
+    store(watermarks_[index].frame, address_of(kt_program.watermark));
     kt_state.stack_changed = 1;
   }
 }

@@ -96,17 +96,12 @@ class Stack {
  private:
   static constexpr size_t kWatermarkSpacing = 4 * kKiB;
 
-  struct Watermark {
-    Address frame;
-    Address word;
-  };
-
   void install_watermarks(size_t first);
 
   Range memory_;
   Address bottom_;
   FrameTable& table_;
-  Buffer<Watermark> watermarks_;  // oldest first
+  Buffer<KtWatermark> watermarks_;  // oldest first
   size_t settled_ = 0;
   size_t recent_depth_ = 0;
 };

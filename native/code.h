@@ -100,6 +100,7 @@ struct Instr {
   RegSet clobbers = 0;
   const Form* form = nullptr;
   Value source = kNone;  // the SSA instruction of a C call or inline assembly
+  ssa::Origin origin = ssa::kUnknownOrigin;
   Operand result = {};
   boost::container::small_vector<Operand, 2> operands = {};
 };

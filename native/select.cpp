@@ -118,6 +118,7 @@ Operand Selector::heap(std::int32_t offset) const {
 
 void Selector::end_group() {
   auto& instrs = code_.blocks[block_].instrs;
+  for (Instr& instr : group_) instr.origin = function_[root_].origin;
   instrs.insert(instrs.end(), std::make_move_iterator(group_.rbegin()), std::make_move_iterator(group_.rend()));
   group_.clear();
 }

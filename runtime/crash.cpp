@@ -10,6 +10,7 @@
 #include <cstring>
 #include <span>
 
+#include "abi/frames.h"
 #include "runtime/symbols.h"
 
 namespace kiloton::runtime {
@@ -40,11 +41,21 @@ const void* module_of(const void* address) {
 void print_frames(std::span<void* const> frames) {
   // All but the first are return addresses, which may lie just past their functions.
   const auto name_of = [&](size_t i) { return name_of_code(static_cast<const char*>(frames[i]) - (i == 0 ? 0 : 1)); };
-  for (size_t first = 0, end = 0; first < frames.size(); first = end) {
-    const CodeName name = name_of(end++);
-    while (end < frames.size() && (frames[end] == frames[end - 1] || name_of(end) == name)) ++end;
-    say(end - first > 1 ? "  %s (%zu times)\n" : "  %s\n", name.data(), end - first);
+  CodeName name = {};
+  CodeName repeated = {};
+  size_t count = 0;
+  const auto print_repeated = [&] {
+    if (count != 0) say(count > 1 ? "  %s (%zu times)\n" : "  %s\n", repeated.data(), count);
+    count = 0;
+  };
+  for (size_t i = 0; i < frames.size(); ++i) {
+    if (i == 0 || frames[i] != frames[i - 1]) name = name_of(i);
+    if (std::strcmp(name.data(), KT_STACK_SWITCH_SYMBOL) == 0) continue;
+    if (name != repeated) print_repeated();
+    repeated = name;
+    ++count;
   }
+  print_repeated();
 }
 
 void report(int signal, std::span<void* const> trace) {

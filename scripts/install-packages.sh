@@ -7,7 +7,7 @@ packages_of() {
     build) echo g++ binutils cmake ninja-build ccache python3 debian-archive-keyring \
       libboost1.81-dev libfmt-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
     cross) echo g++-aarch64-linux-gnu qemu-user ;;
-    test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb time graphviz ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb valgrind linux-perf time graphviz ;;
     fuzz) echo libclang-rt-dev ;;
     package) echo help2man dpkg-dev file ;;
     lint) echo clang-format clang-tidy mypy ;;

@@ -64,13 +64,18 @@ enum Region : std::uint32_t {
 using RegionSet = std::uint64_t;
 inline constexpr RegionSet kEveryRegion = UINT64_MAX;
 
+/// An index into Module::source_lines. A pass may leave it unknown, and the line of nearby code is then used.
+using Origin = std::uint32_t;
+inline constexpr Origin kUnknownOrigin = 0;
+
 struct Inst {
   Op op = Op::Const;
   Type type = Type::None;
   std::uint8_t scale = 0;  // of a load's or store's index; 0 if there is no index
   std::uint32_t aux = 0;
   std::int64_t imm = 0;
-  Values args = {};
+  [[no_unique_address]] Values args = {};
+  Origin origin = kUnknownOrigin;  // lies in the padding of `args`
 };
 
 enum class Likelihood : std::uint8_t { Unknown, Likely, Unlikely };
@@ -95,6 +100,7 @@ struct Block {
 class Function {
  public:
   std::string name;
+  Origin origin = kUnknownOrigin;
   std::vector<Inst> values;
   std::vector<Block> blocks;
   bool may_raise = true;

@@ -86,6 +86,17 @@ struct SourceMaps {
   std::vector<std::vector<std::uint32_t>> seqs;
 };
 
+/// For debuggers. Empty if there is to be no line table.
+struct SourceLines {
+  struct Line {
+    std::uint32_t file = 0;
+    std::uint32_t number = 0;
+  };
+
+  std::vector<std::string> files;
+  std::vector<Line> lines;  // by Origin
+};
+
 struct Module {
   std::vector<Function> functions;
   FunctionId main = 0;
@@ -97,6 +108,7 @@ struct Module {
   std::array<SymbolId, KT_STATICS_COUNT> statics = {kNone, kNone, kNone, kNone};
   /// Not empty if frames must keep their source positions, so that no function may be inlined.
   SourceMaps source_maps;
+  SourceLines source_lines;
   bool handles_signals = false;
   Vectorizer vectorizer = nullptr;  // the target's, if it has one
 

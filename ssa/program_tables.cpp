@@ -96,6 +96,8 @@ void add_program_tables(Module& module, const EntryPoints& entry_points) {
   table.point(offsetof(KtProgram, run), {.symbol = entry_points.run});
   table.point(offsetof(KtProgram, start), {.symbol = entry_points.start});
   table.point(offsetof(KtProgram, stack_barrier), {.symbol = entry_points.stack_barrier});
+  table.point(offsetof(KtProgram, watermark), {.symbol = entry_points.watermark});
+  table.point(offsetof(KtProgram, segment_end), {.symbol = entry_points.segment_end});
   table.point(offsetof(KtProgram, site_tables), {.symbol = entry_points.site_tables});
   for (std::size_t heap = 0; heap < KT_STATICS_COUNT; ++heap) {
     const SymbolId symbol = module.statics[heap];

@@ -11,6 +11,8 @@ struct EntryPoints {
   SymbolId run = kNone;
   SymbolId start = kNone;
   SymbolId stack_barrier = kNone;
+  SymbolId watermark = stack_barrier;  // this and the next differ from it only for the sake of unwinders
+  SymbolId segment_end = stack_barrier;
   SymbolId site_tables = kNone;  // may stay kNone
   std::uint64_t site_table_count = 0;
 };

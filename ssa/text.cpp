@@ -6,6 +6,26 @@
 
 namespace kiloton::ssa {
 
+std::string escaped(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char c : bytes) {
+    if (c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?') {  // ?? starts a trigraph
+      put(text, "\\{:03o}", c);
+    } else {
+      text += static_cast<char>(c);
+    }
+  }
+  return text;
+}
+
+Origin first_origin(const Function& function, BlockId block) {
+  for (const Value value : function.blocks[block].insts) {
+    if (function[value].origin != kUnknownOrigin) return function[value].origin;
+  }
+  const Origin last = function.terminator(block).origin;
+  return last != kUnknownOrigin ? last : function.origin;
+}
+
 const std::string& linker_name(const Symbol& symbol) {
   const std::string& name = symbol.name;
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '$'; };

@@ -34,6 +34,7 @@ EVERY_SUITE = (
     "heap",
     "machine_ir",
     "driver",
+    "debugging",
     "install",
     "library",
     "programs",

@@ -61,6 +61,11 @@ void begin_signal_handler(Address interrupted) {
   if (control.hooks.entered_thread != nullptr) control.hooks.entered_thread();
 }
 
+// Tells unwinders where the frames that called C have gone.
+void show_paused_frames(Address segment) {
+  if (kt_state.c_stack != nullptr) kt_state.c_stack->paused_frames = segment;
+}
+
 void raise_gc_signal() {
   if (the_heap().roots[gc::kSignalThread] == gc::kNothing) return;
   control.gc_signal_is_pending = true;
@@ -173,8 +178,10 @@ void kt_call_from_c(void** operands) {
   control.call_from_c_operands = operands;
   heap.roots[gc::kSavedThread] = heap.roots[gc::kCurrentThread];
   switch_threads(heap.roots[gc::kCallFromCThread], 0);
+  show_paused_frames(gc::load(heap.roots[gc::kSavedThread] + gc::thread::kFrames));
   kt_program.run();
   switch_threads(GC_getSavedThread(&kt_state), 0);
+  show_paused_frames(gc::kNothing);
   add_to_atomic_state(-1);
   gc::publish_limit();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "machine/program.h"
+#include "ssa/lift/origins.h"
 #include "ssa/module.h"
 
 namespace kiloton::ssa::lifting {
@@ -49,6 +50,7 @@ struct Context {
   SymbolId state = kNone;
   std::uint32_t sequence_allocate = kNone;
   bool samples_time = false;
+  std::optional<Origins> origins = {};
 };
 
 /// Fills in the symbols and C functions of both.

@@ -26,6 +26,7 @@ class FunctionLifter {
   Function lift(const machine::Function& source) && {
     const machine::Block& entry = program_.blocks[source.entry()];
     function_.name = entry.name;
+    if (context_.origins) function_.origin = context_.origins->of(entry, entry.position);
     function_.may_raise = program_.exits[entry.exits].raises;
     function_.may_return = program_.exits[entry.exits].returns;
     function_.blocks.reserve(source.blocks.size());
@@ -68,8 +69,17 @@ class FunctionLifter {
     for (const Statement& statement : program_[block.statements]) {
       const Value value = lift_statement(statement);
       if (statement.destination != kNone) operands_.write(statement.destination, value);
+      note_origin(block, statement.position);
     }
     lift_transfer(block.transfer);
+    note_origin(block, block.transfer.position);
+  }
+
+  /// Marks the values made since the last call.
+  void note_origin(const machine::Block& block, machine::Position position) {
+    if (!context_.origins) return;
+    const Origin origin = context_.origins->of(block, position);
+    for (; first_unmarked_ < function_.values.size(); ++first_unmarked_) function_[first_unmarked_].origin = origin;
   }
 
   Value lift_statement(const Statement& statement) {
@@ -249,6 +259,7 @@ class FunctionLifter {
   Writer out_;
   Operands operands_;
   std::vector<machine::BlockId> pending_;
+  Value first_unmarked_ = 0;
 };
 
 }  // namespace

@@ -72,6 +72,7 @@ Module lift(const machine::Program& program, const LiftOptions& options) {
   Context context{program};
   context.samples_time = std::any_of(program.operands.begin(), program.operands.end(),
                                      [](const machine::Operand& o) { return o.is(machine::StateField::SourceSeq); });
+  if (options.source_lines) context.origins.emplace(program, module.source_lines);
   lift_imports(context, module);
   lift_statics(context, module);
 

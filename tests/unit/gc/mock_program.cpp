@@ -34,7 +34,7 @@ KtRange range_of(Address (&words)[kCount]) {
 KtProgram describe_program() {
   KtProgram program{};
   program.start = &kStart;
-  program.stack_barrier = &kBarrier;
+  program.stack_barrier = program.watermark = program.segment_end = &kBarrier;
   program.object_types = kTypes;
   program.object_type_count = std::size(kTypes);
   program.statics[KT_STATICS_IMMUTABLE] = range_of(immutable_statics);
