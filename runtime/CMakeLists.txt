@@ -29,6 +29,7 @@ find_package(dragonbox REQUIRED)
 find_package(FastFloat REQUIRED)
 target_link_libraries(kiloton_runtime PRIVATE dragonbox::dragonbox FastFloat::fast_float INTERFACE gmp m)
 kiloton_runtime_archive(kiloton_main kiloton-main main.cpp)
+target_compile_options(kiloton_main PRIVATE -fno-optimize-sibling-calls)  # Backtraces end at main.
 
 file(GLOB abi_headers CONFIGURE_DEPENDS RELATIVE ${root} ${root}/abi/*.h)
 foreach(header ${abi_headers})
