@@ -16,8 +16,6 @@ class Hints {
   /// The register that a value had at its last join, or kNoReg.
   Reg settled(Value value) const { return hints_[value].settled; }
   void settle(Value value, Reg reg) { hints_[value].settled = reg; }
-  /// The parameter or result that a value becomes, or kNone.
-  Value partner(Value value) const { return hints_[value].partner; }
 
  private:
   struct Hint {
