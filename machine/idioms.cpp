@@ -35,11 +35,6 @@ const Operand* added_to(const Program& program, const Statement& statement, Stat
   return &program.operands[args[1]];
 }
 
-bool same_place(const Program& program, const Operand& a, const Operand& b) {
-  return a.kind == b.kind && a.value == b.value &&
-         (a.kind == Kind::Slot || class_of(program.types[a.type]) == class_of(program.types[b.type]));
-}
-
 class AllocationMatcher {
  public:
   AllocationMatcher(Tables& tables, std::span<const Statement> statements)
@@ -123,7 +118,7 @@ class AllocationMatcher {
   bool mentions_object(OperandId id) const {
     bool found = false;
     for_each_part(program_, id,
-                  [&](OperandId part) { found |= same_place(program_, program_.operands[part], object_); });
+                  [&](OperandId part) { found |= program_.same_variable(program_.operands[part], object_); });
     return found;
   }
 

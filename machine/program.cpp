@@ -32,6 +32,11 @@ const Operand& Program::without_casts(OperandId operand) const {
   return operands[operand];
 }
 
+bool Program::same_variable(const Operand& a, const Operand& b) const {
+  return a.kind == b.kind && a.value == b.value &&
+         (a.kind == Operand::Kind::Slot || class_of(types[a.type]) == class_of(types[b.type]));
+}
+
 bool Program::imports(std::string_view name) const {
   return std::any_of(c_functions.begin(), c_functions.end(),
                      [&](const CFunction& f) { return f.symbol != kNone && symbols[f.symbol].name == name; });

@@ -4,7 +4,7 @@
 //
 // Calls, returns and raises list the values they pass, and blocks list the variables that receive them. So slots are
 // only variables, and what MLton says of live variables and frames is bookkeeping: it is checked if it is there, and
-// nothing else reads it. Chunks carry no meaning and are not kept.
+// nothing else reads it. So are chunks, since the emitters choose their own units.
 
 #include <cstdint>
 #include <optional>
@@ -120,8 +120,8 @@ struct Transfer {
 
   // Bookkeeping.
   std::uint32_t frame_size = kNone;
-  Range<OperandId> saved = {};     // what a call keeps in its frame
-  Range<BlockId> arrives_at = {};  // where a return or a raise may lead
+  Range<OperandId> saved = {};                    // what a call keeps in its frame
+  std::optional<Range<BlockId>> arrives_at = {};  // where a return or a raise may lead
 };
 
 enum class BlockKind : std::uint8_t { Jump, Func, Cont, Handler, CReturn };
@@ -169,6 +169,12 @@ struct Function {
   std::vector<BlockId> blocks;  // the entry comes first, and gives the function its name
 
   BlockId entry() const { return blocks.front(); }
+};
+
+/// A unit in which MLton would have compiled some blocks.
+struct Chunk {
+  std::string name;
+  std::vector<BlockId> blocks = {};
 };
 
 struct Symbol {
@@ -274,6 +280,7 @@ struct Program {
   std::vector<Frame> frames;
   std::vector<Block> blocks;
   std::vector<Function> functions;
+  std::vector<Chunk> chunks;  // bookkeeping
 
   std::vector<std::uint32_t> id_pool;
   std::vector<Init> init_pool;
@@ -293,6 +300,8 @@ struct Program {
   /// The one object type that values of `type` point to, or kNone.
   ObjectTypeId pointee(TypeId type) const;
   const Operand& without_casts(OperandId operand) const;
+  /// Whether two operands name one variable, though perhaps at different types.
+  bool same_variable(const Operand& a, const Operand& b) const;
   /// Whether a call of the C function `name` appears.
   bool imports(std::string_view name) const;
 };

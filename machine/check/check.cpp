@@ -81,6 +81,8 @@ void check(const Program& program) {
     code.definitions.end_function();
   }
   checking::check_exceptions(at);
+  checking::check_arrivals(at);
+  checking::check_heap_room(at);
 }
 
 }  // namespace kiloton::machine

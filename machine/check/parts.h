@@ -25,8 +25,18 @@ struct CodeChecker {
 void check_statement(CodeChecker& code, const Statement& statement);
 void check_transfer(CodeChecker& code, const Block& block);
 void check_c_function(const CodeChecker& code, const CFunction& function);
+/// That the block's switch, which has no default, misses no value that is known to be possible.
+void check_coverage(const Cursor& at, const Block& block);
+/// The last statement of the block to assign to `variable`, if that applies a primitive, and else null.
+const Statement* primitive_that_sets(const Program& program, const Block& block, OperandId variable);
 
 /// That handlers take what may be raised to them.
 void check_exceptions(Cursor& at);
+
+/// That each return and raise lists all the places where it may arrive.
+void check_arrivals(Cursor& at);
+
+/// That heap checks, where a function has them, cover what it allocates.
+void check_heap_room(Cursor& at);
 
 }  // namespace kiloton::machine::checking

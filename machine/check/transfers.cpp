@@ -37,7 +37,8 @@ class TransferChecker {
         return check_return();
       case Transfer::Kind::Raise:
         if (!exits_.raises) at_.fail("this function is declared not to raise");
-        for (const BlockId handler : program_[transfer_.arrives_at]) block_of_kind(handler, BlockKind::Handler);
+        for (const BlockId handler : program_[transfer_.arrives_at.value_or(Range<BlockId>{})])
+          block_of_kind(handler, BlockKind::Handler);
         break;
       case Transfer::Kind::Trap:
       case Transfer::Kind::Unreachable:
@@ -125,6 +126,7 @@ class TransferChecker {
       }
       previous = &value;
     }
+    if (transfer_.next == kNone) check_coverage(at_, block_);
     std::vector<BlockId> targets;
     for_each_successor(program_, transfer_, [&](BlockId target) { targets.push_back(target); });
     std::sort(targets.begin(), targets.end());
@@ -207,7 +209,7 @@ class TransferChecker {
     at_.require_count(transfer_.args.count, exits_.results.size(), "result", "this function");
     require_passed(exits_.results.size(), types_of(transfer_.args), types_in(exits_.results), "result",
                    "this function");
-    for (const BlockId id : program_[transfer_.arrives_at]) {
+    for (const BlockId id : program_[transfer_.arrives_at.value_or(Range<BlockId>{})]) {
       const Block& target = block_of_kind(id, BlockKind::Cont);
       at_.require_count(transfer_.args.count, target.params.count, "result", target.name);
     }

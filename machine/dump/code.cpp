@@ -16,20 +16,19 @@ class CodeReader {
   CodeReader(Scanner& in, TermReader& terms, Tables& tables, const std::vector<std::uint32_t>& offset_indices)
       : in_(in), terms_(terms), tables_(tables), program_(tables.program), offset_indices_(offset_indices) {}
 
-  /// Returns the blocks in the order of the file.
-  std::vector<BlockId> read() {
-    std::vector<BlockId> order;
+  void read() {
     while (!in_.at_end()) {
       const std::string_view word = in_.word();
       if (word == "Chunk") {
-        in_.word();
+        program_.chunks.push_back({std::string(in_.word())});
+      } else if (program_.chunks.empty()) {
+        in_.reject(word, "`Chunk`");
       } else if (word.ends_with(':')) {
-        order.push_back(read_block(word));
+        program_.chunks.back().blocks.push_back(read_block(word));
       } else {
         in_.reject(word, "a label and a colon");
       }
     }
-    return order;
   }
 
  private:
@@ -267,7 +266,9 @@ class CodeReader {
 };
 
 /// A function may span chunks, so it is found as the blocks that are joined to a Func block by edges.
-void group_functions(Program& program, const std::vector<BlockId>& order) {
+void group_functions(Program& program) {
+  std::vector<BlockId> order;
+  for (const Chunk& chunk : program.chunks) order.insert(order.end(), chunk.blocks.begin(), chunk.blocks.end());
   boost::disjoint_sets_with_storage<> groups(program.blocks.size());
   for (const BlockId id : order) {
     const Block& block = program.blocks[id];
@@ -340,12 +341,12 @@ FrameIndices read_frame(Scanner& in, Frame& frame) {
 }
 
 void read_code(Scanner& in, TermReader& terms, Tables& tables, const std::vector<std::uint32_t>& offset_indices) {
-  const std::vector<BlockId> order = CodeReader(in, terms, tables, offset_indices).read();
+  CodeReader(in, terms, tables, offset_indices).read();
   for (const Block& block : tables.program.blocks) {
     if (!block.live)
       in.fail(block.position, fmt::format("label {} is not defined; is the dump cut short?", block.name));
   }
-  group_functions(tables.program, order);
+  group_functions(tables.program);
 }
 
 }  // namespace kiloton::machine

@@ -53,6 +53,13 @@ TEST(Dump, FindsFunctionsAcrossChunks) {
   EXPECT_EQ(as_mir(moved), as_mir(sample_dump()));
 }
 
+TEST(Dump, KeepsItsChunks) {
+  const Program program = from_dump(sample_dump());
+  ASSERT_EQ(program.chunks.size(), 2);
+  EXPECT_EQ(program.chunks[1].name, "Chunk_1");
+  EXPECT_EQ(program.chunks[1].blocks, program.functions[1].blocks);
+}
+
 TEST(Dump, WorksOutTheAlignment) {
   const std::string packed = replaced(replaced(replaced(sample_dump(), "\\200\\\"(*", ""), "HI(1, 40)", "HI(1, 36)"),
                                       "HI(2, 80)", "HI(2, 76)");

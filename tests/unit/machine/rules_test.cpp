@@ -118,6 +118,13 @@ constexpr Breach kBreaches[] = {
     {"RaiseUndeclared", "live = (TP(0): Objptr (opt_9)), raises = Some ()", "live = (TP(0): Objptr (opt_9)), raises = None", "declared not to raise"},
     {"ReturnsTo", "[after_0]", "[leave_0]", "expected a continuation, but leave_0"},
     {"RaisesTo", "[catch_0]", "[after_0]", "expected a handler, but after_0"},
+    {"ReturnsToComplete", "[after_0]", "[]", "expected returnsTo to list after_0"},
+    {"RaisesToComplete", "[catch_0]", "[]", "expected raisesTo to list catch_0"},
+    {"ComparisonCovered", "((0x0:w32, build_0), (0x1:w32, collect_0))", "((0x0:w32, build_0), (0x2:w32, collect_0))", "no case for 1, which a comparison may give"},
+    {"ConstantCovered", "test = SW32(0): Word32, default = Some throw_0", "test = 0x7:w32, default = None", "no default, and no case for 7"},
+    {"TagCovered", "switch {test = SW32(0): Word32, default = Some throw_0, expect = None, cases = ((0x5:w32, give_0), (0x6:w32, give_0))}", "TW64(1): Word64 = WordU64_rshift (OW64 (Cast (TP(0): Objptr (opt_9), Objptr (opt_12, opt_9)), ~8): Word64, 0x1:w32) switch {test = TW64(1): Word64, default = None, expect = None, cases = ((0x9:w64, give_0))}", "no default, and no case for opt_12"},
+    {"HeapCheckReversed", "((0x0:w32, build_0), (0x1:w32, collect_0))", "((0x0:w32, collect_0), (0x1:w32, build_0))", "expected room for 24 bytes, but the heap checks leave only 0"},
+    {"CollectionEnsuresNothing", "ensuresBytesFree = Some 1", "ensuresBytesFree = None", "the heap checks leave only 0"},
     {"CArgument", "(<GCState>, TW32(1): Word32)", "(<GCState>, 0x0:w8)", "expected w32 for argument 2 of MLton_halt, found w8"},
     {"CPrototype", "(CPointer, Int32)", "(CPointer, Real32)", "the C prototype does not fit argument 2"},
     {"CReturnKind", "return = known_0", "return = leave_0", "expected a return from C"},
@@ -162,6 +169,46 @@ TEST(Rules, WantACallsSizeToBeItsContinuations) {
   std::string text = replaced(sample_dump(), "CONT_FRAME, size = 48", "CONT_FRAME, size = 56");
   text = replaced(text, "args = (SW32(48)", "args = (SW32(56)");
   EXPECT_THAT(dump_error(text), testing::HasSubstr("which is 56 bytes, found 48 bytes"));
+}
+
+TEST(Rules, FollowArrivalsThroughTailCalls) {
+  const std::string passed_on =
+      replaced(sample_dump(), "Return {returnsTo = [after_0]}",
+               "Call {label = last_0, live = (SW32(0): Word32), return = None} last_0: {kind = Func {frameInfo = "
+               "{frameOffsets = {index = 0, offsets = ()}, index = 0, kind = FUNC_FRAME, size = 0, sourceSeqIndex = "
+               "None}}, live = (SW32(0): Word32), raises = None, returns = Some (SW32(0): Word32)} "
+               "Return {returnsTo = [after_0]}");
+  EXPECT_EQ(dump_error(passed_on), "no error");
+  EXPECT_THAT(dump_error(replaced(passed_on, "[after_0]", "[]")),
+              testing::HasSubstr("to list after_0, where this may arrive (in function last_0"));
+}
+
+std::string error_after_heap_check(const std::string& amount, const std::string& code) {
+  return mir_error(
+      "import GC_collect(cptr, w64, signed w32) reentrant ensures 1\n"
+      "import IntInf_neg(cptr, Word64Vector, w64) -> Word64Vector modifies_frontier needs 2\n"
+      "object Box(w64)\nfunc main() {\nreturn\n}\nfunc f(n: w64, big: Word64Vector) {\n"
+      "free = CPointer_diff(state.limit_plus_slop, state.frontier)\nfull = WordU64_lt(free, " +
+      amount + ")\nif full then collect else build\ncollect:\nccall GC_collect(state, " + amount + ", 0)\nbuild:\n" +
+      code + "\n}");
+}
+
+TEST(Rules, AddUpWhatAHeapCheckCovers) {
+  const std::string two = "a = new Box(1)\ngoto next\nnext:\nb = new Box(2)\nreturn";
+  EXPECT_EQ(error_after_heap_check("32", two), "no error");
+  EXPECT_THAT(error_after_heap_check("24", two),
+              testing::HasSubstr("room for 16 bytes, but the heap checks leave only 8"));
+}
+
+TEST(Rules, WantAHeapCheckAfterACallAndInALoop) {
+  EXPECT_THAT(error_after_heap_check("32", "call main()\na = new Box(1)\nreturn"), testing::HasSubstr("leave only 0"));
+  EXPECT_THAT(error_after_heap_check("32", "a = new Box(1)\ngoto build"), testing::HasSubstr("leave only 0"));
+}
+
+TEST(Rules, WantAComputedCheckForAComputedSize) {
+  const std::string negate = "r = ccall IntInf_neg(state, big, n)\nreturn";
+  EXPECT_EQ(error_after_heap_check("n", negate), "no error");
+  EXPECT_THAT(error_after_heap_check("4096", negate), testing::HasSubstr("a heap check of a computed size"));
 }
 
 TEST(Rules, NameThePlaceAndBothTypes) {
