@@ -1,9 +1,11 @@
 // A libFuzzer target. Any text must either be refused with a machine::Error, or survive printing, reading back and
 // every later phase. Text that starts with a parenthesis is a dump, and the rest is .mir.
+// With KILOTON_FUZZ_CHECKER set, mutations that a reader refuses are thrown away, so the time goes to the checker.
 
 #include <algorithm>
 #include <cctype>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <random>
@@ -23,9 +25,22 @@
 namespace kiloton {
 namespace {
 
-machine::Program read_and_check(const std::string& text) {
+machine::Program read(const std::string& text) {
   const machine::Source source{"input", std::make_shared<const std::string>(text)};
-  machine::Program program = text.starts_with('(') ? machine::read_dump(source) : machine::read_mir(source);
+  return text.starts_with('(') ? machine::read_dump(source) : machine::read_mir(source);
+}
+
+bool is_readable(const std::string& text) {
+  try {
+    read(text);
+    return true;
+  } catch (const machine::Error&) {
+    return false;
+  }
+}
+
+machine::Program read_and_check(const std::string& text) {
+  machine::Program program = read(text);
   machine::check(program);
   return program;
 }
@@ -87,8 +102,20 @@ std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t c
 
 std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t capacity, unsigned seed) {
   std::minstd_rand random(seed);
-  if (size == 0 || random() % 3 == 0) return LLVMFuzzerMutate(data, size, capacity);
-  return kiloton::rearranged({data, data + size}, random).copy(reinterpret_cast<char*>(data), capacity);
+  static const bool aims_at_checker = std::getenv("KILOTON_FUZZ_CHECKER") != nullptr;
+  const std::string original(data, data + size);
+  std::string text;
+  for (int tries = aims_at_checker ? 50 : 1; tries > 0; --tries) {
+    if (original.empty() || random() % 3 == 0) {
+      text = original;
+      text.resize(capacity);
+      text.resize(LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(text.data()), size, capacity));
+    } else {
+      text = kiloton::rearranged(original, random);
+    }
+    if (tries > 1 && kiloton::is_readable(text)) break;
+  }
+  return text.copy(reinterpret_cast<char*>(data), capacity);
 }
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
