@@ -51,8 +51,9 @@ kiloton_folder(kiloton_driver driver kiloton_codegen_amd64 kiloton_codegen_c)
 target_compile_definitions(kiloton_driver PRIVATE KILOTON_HOST_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 add_subdirectory(runtime)
 if(KILOTON_SANITIZE)
-  # ASan cannot follow the runtime as it moves stacks, and traps need no library at link time.
-  target_compile_options(kiloton_runtime PRIVATE -fno-sanitize=address -fsanitize-undefined-trap-on-error)
+  # ASan cannot follow the runtime as it moves stacks, and programs link neither UBSan's library nor C++'s.
+  target_compile_options(kiloton_runtime PRIVATE
+                         -fno-sanitize=address -fsanitize-undefined-trap-on-error -U_GLIBCXX_ASSERTIONS)
   target_compile_options(kiloton_main PRIVATE -fno-sanitize=all)
 endif()
 
