@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "codegen-amd64/switching.h"
 #include "codegen-amd64/unwind.h"
 #include "native/select.h"
 
@@ -20,21 +21,6 @@ static_assert(kRunFrameBytes % 16 == 0);
 std::string frontier(Unit& unit) { return unit.state_field(offsetof(KtState, frontier)); }
 std::string stack_top(Unit& unit) { return unit.state_field(offsetof(KtState, stack_top)); }
 std::string c_stack(Unit& unit) { return unit.state_field(offsetof(KtState, c_stack)); }
-
-// Where control passes from one thread to another, a return does not go back to the last call. Such calls and returns
-// are made of jumps, which the processor predicts by their history, and which keep its return predictor in step.
-constexpr std::string_view kReturnByJump =
-    "\tpopq %rax\n\t.cfi_adjust_cfa_offset -8\n\t.cfi_register %rip, %rax\n\tjmp *%rax\n";
-
-void write_call_by_jump(std::string& text, std::string_view label) {
-  text += "\tleaq 1f(%rip), %rax\n\tpushq %rax\n\t.cfi_adjust_cfa_offset 8\n";
-  // An unwinder looks up the byte before a return address.
-  put(text, "\tjmp {}\n\t.cfi_adjust_cfa_offset -8\n\tnop\n1:\n", label);
-}
-
-bool switches_threads(const Unit& unit, const ssa::CFunction& callee) {
-  return callee.symbol != ssa::kNone && unit.program.module.symbols[callee.symbol].name == "GC_switchToThread";
-}
 
 /// The stack must be 16-aligned, and stays so. Returns the bytes pushed.
 std::int32_t write_stack_arguments(std::string& text, Unit& unit, const ssa::CFunction& callee) {
@@ -71,7 +57,7 @@ std::string suspending_stub(Unit& unit, InstructionWriter& writer, const ssa::Fu
   body += unwind::in_suspending_call(argument_bytes);
   write_call(body, unit, callee);
   put(body, "\tmovq {}, %rsp\n{}\tmovq {}, %r15\n", stack_top(unit), unwind::kAtReturnWord, frontier(unit));
-  body += switches_threads(unit, callee) ? kReturnByJump : "\tret\n";
+  body += unit.program.module.switches_threads(callee) ? kReturnByJump : "\tret\n";
   return unit.stub(body);
 }
 
@@ -146,8 +132,9 @@ void write_stack_barrier(Unit& unit) {
 void write_c_call(Unit& unit, InstructionWriter& writer, const ssa::Function& function, const ssa::Inst& call) {
   const ssa::CFunction& callee = unit.program.module.c_functions[call.aux];
   std::string& text = unit.text;
-  if (callee.kind == CKind::ReturnToC) return write_call_by_jump(text, kReturnToCLabel);
-  if (switches_threads(unit, callee)) return write_call_by_jump(text, suspending_stub(unit, writer, function, call));
+  if (callee.kind == CKind::ReturnToC) return write_call_by_jump(text, kReturnToCLabel, "rax");
+  if (unit.program.module.switches_threads(callee))
+    return write_call_by_jump(text, suspending_stub(unit, writer, function, call), "rax");
   if (callee.kind == CKind::Suspending) return put(text, "\tcall {}\n", suspending_stub(unit, writer, function, call));
   if (callee.kind == CKind::Allocating) put(text, "\tmovq %r15, {}\n", frontier(unit));
   text += "\tmovq %rsp, %rbp\n\t.cfi_def_cfa_register %rbp\n\tandq $-16, %rsp\n";

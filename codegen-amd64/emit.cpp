@@ -8,6 +8,7 @@
 #include "codegen-amd64/data.h"
 #include "codegen-amd64/extensions.h"
 #include "codegen-amd64/functions.h"
+#include "codegen-amd64/switching.h"
 #include "ssa/parallel.h"
 #include "ssa/program_tables.h"
 
@@ -101,6 +102,7 @@ std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
                      add_argument_area(module),
                      {},
                      find_carry_clearers(module),
+                     find_switchers(module),
                      options.verify,
                      options.has_v3,
                      options.annotate};

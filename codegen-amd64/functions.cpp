@@ -9,6 +9,7 @@
 #include "codegen-amd64/c_calls.h"
 #include "codegen-amd64/comments.h"
 #include "codegen-amd64/select.h"
+#include "codegen-amd64/switching.h"
 #include "native/allocation.h"
 #include "native/check.h"
 #include "native/expand.h"
@@ -87,7 +88,8 @@ class FunctionWriter {
   void write_return(bool raises) {
     const bool must_clear = !framed_ && program_.clears_carry[id_];
     set_framed(false);
-    text_ += raises ? "\tstc\n\tret\n" : must_clear ? "\tclc\n\tret\n" : "\tret\n";
+    text_ += raises ? "\tstc\n" : must_clear ? "\tclc\n" : "";
+    text_ += program_.switches[id_] ? kReturnByJump : "\tret\n";
   }
 
   void add_site(BlockId block) {
@@ -168,7 +170,11 @@ class FunctionWriter {
   }
 
   void write_call(BlockId block, const Inst& call) {
-    put(text_, "\tcall {}\n", program_.labels[call.aux]);
+    if (program_.switches[call.aux]) {
+      write_call_by_jump(text_, program_.labels[call.aux], "rdx");
+    } else {
+      put(text_, "\tcall {}\n", program_.labels[call.aux]);
+    }
     if (program_.clobbers[call.aux] == native::kEveryReg) add_site(block);
     if (program_.module.functions[call.aux].may_raise) {
       const bool has_handler = function_.blocks[block].edges.size() > 1;

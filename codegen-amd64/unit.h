@@ -20,6 +20,7 @@ struct Program {
   ssa::SymbolId area;
   std::vector<std::string> labels;  // of the functions
   std::vector<bool> clears_carry;   // some caller tests the carry flag when this function returns
+  std::vector<bool> switches;       // a call of this function may return in another thread's turn
   bool verify;
   bool has_v3;
   bool annotate;

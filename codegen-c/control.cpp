@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen-c/instructions.h"
+#include "codegen-c/resumable.h"
 #include "codegen-c/text.h"
 
 namespace kiloton::codegen_c {
@@ -304,9 +305,13 @@ class PieceWriter {
     const bool has_frame = block_plan().site.entry != 0;
     line("r = {};", prepare_call(inst, has_frame ? push_frame() : ""));
     if (has_frame) write_resumption();
+    const bool may_leave = unit_.may_leave_thread(inst.aux);
     if (block().edges.size() == 2) {
-      write_nested("if (KT_UNLIKELY(!r.frontier))", [&] { write_landing(1, "(char*)KT_FRONTIER"); });
-    } else if (unit_.module().functions[inst.aux].may_raise) {
+      write_nested("if (KT_UNLIKELY(!r.frontier))", [&] {
+        if (may_leave) line("if (KT_STACK_CHANGED) return r;");
+        write_landing(1, "(char*)KT_FRONTIER");
+      });
+    } else if (may_leave || unit_.module().functions[inst.aux].may_raise) {
       line("if (KT_UNLIKELY(!r.frontier)) return r;");
     }
     write_landing(0, "r.frontier");
@@ -316,7 +321,8 @@ class PieceWriter {
     std::vector<std::string> args = code_.operands(inst);
     if (block_plan().site.entry != 0) {
       args.insert(args.begin(), {"frontier", push_frame()});
-      line("r = {}({});", unit_.suspending_wrapper(inst.aux), fmt::join(args, ", "));
+      const bool leaves = leaves_thread(unit_.module(), unit_.module().c_functions[inst.aux]);
+      line("{} {}({});", leaves ? "return" : "r =", unit_.suspending_wrapper(inst.aux), fmt::join(args, ", "));
       write_resumption();
       return write_landing(0, "r.frontier");
     }

@@ -72,9 +72,10 @@ std::vector<std::string> emit(Module module, const EmitOptions& options) {
   });
 
   const std::vector<std::vector<PieceRef>> groups = group_into_units(plans, options.unit_weight);
+  const std::vector<bool> leavers = find_leavers(module);
   std::vector<std::string> texts(groups.size() + 1);
   parallel_for(texts.size(), options.jobs, [&](std::size_t index) {
-    Unit unit(module, resumable);
+    Unit unit(module, resumable, leavers);
     if (index == groups.size()) {
       unit.add_definitions(trampoline(count_passed_values(module), unit.resumer(module.main, 0)));
       write_data(unit);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen-c/pieces.h"
+#include "ssa/call_graph.h"
 
 namespace kiloton::codegen_c {
 
@@ -24,6 +25,19 @@ struct Node {
 
 bool suspends(const CFunction& callee) { return callee.kind == CKind::Suspending || callee.kind == CKind::ReturnToC; }
 
+bool leaves_thread(const Module& module, const CFunction& callee) {
+  return callee.kind == CKind::ReturnToC || module.switches_threads(callee);
+}
+
+std::vector<bool> find_leavers(const Module& module) {
+  return with_callers(module, [&](const Function& function) {
+    return std::ranges::any_of(function.blocks, [&](const Block& block) {
+      const Inst& last = function[block.terminator];
+      return last.op == Op::CallC && leaves_thread(module, module.c_functions[last.aux]);
+    });
+  });
+}
+
 std::vector<bool> find_resumable(const Module& module, std::size_t piece_weight) {
   std::vector<Node> nodes(module.functions.size());
   std::vector<FunctionId> ready;
@@ -35,7 +49,7 @@ std::vector<bool> find_resumable(const Module& module, std::size_t piece_weight)
       if (calls_ml) nodes[last.aux].callers.push_back(id);
       if (calls_ml || (last.op == Op::CallC && suspends(module.c_functions[last.aux]))) ++nodes[id].obstacles;
     }
-    if (id == module.main || weight_of(function) > piece_weight) ++nodes[id].obstacles;
+    if (id == module.main || codegen_c::weight_of(function) > piece_weight) ++nodes[id].obstacles;
     if (nodes[id].obstacles == 0) ready.push_back(id);
   }
 

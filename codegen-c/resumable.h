@@ -13,4 +13,10 @@ std::vector<bool> find_resumable(const ssa::Module& module, std::size_t piece_we
 
 bool suspends(const ssa::CFunction& callee);
 
+/// Whether the caller's thread never goes straight on after the call.
+bool leaves_thread(const ssa::Module& module, const ssa::CFunction& callee);
+
+/// For each function, whether it may come to such a call. It then returns at once, as if it had raised.
+std::vector<bool> find_leavers(const ssa::Module& module);
+
 }  // namespace kiloton::codegen_c

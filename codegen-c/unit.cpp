@@ -4,6 +4,7 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "codegen-c/resumable.h"
 #include "codegen-c/support.h"
 #include "codegen-c/text.h"
 
@@ -127,8 +128,9 @@ std::string Unit::suspending_wrapper(std::uint32_t index) {
   if (is_indirect) add_parameter(Type::I64);
   for (const CType param : callee.params) add_parameter(param.type);
   text += ") {\n  KT_FRONTIER = (u64)frontier;\n  KT_STACK_TOP = (u64)top;\n";
-  if (callee.kind == CKind::ReturnToC) {
-    text += "  kt_return_to_c();\n";
+  if (leaves_thread(module_, callee)) {
+    put(text, "  {};\n  return (KtResult){{0, 0}};\n",
+        callee.kind == CKind::ReturnToC ? "KT_STACK_CHANGED = KT_RETURNING_TO_C" : call_c(index, args));
   } else {
     const std::string call = call_c(index, args);
     const Type result = callee.result.type;

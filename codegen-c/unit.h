@@ -18,10 +18,12 @@ std::vector<bool> passed_in_registers(const ssa::Function& function);
 
 class Unit {
  public:
-  Unit(const ssa::Module& module, const std::vector<bool>& resumable) : module_(module), resumable_(resumable) {}
+  Unit(const ssa::Module& module, const std::vector<bool>& resumable, const std::vector<bool>& leavers)
+      : module_(module), resumable_(resumable), leavers_(leavers) {}
 
   const ssa::Module& module() const { return module_; }
   bool is_resumable(ssa::FunctionId id) const { return resumable_[id]; }
+  bool may_leave_thread(ssa::FunctionId id) const { return leavers_[id]; }
 
   std::string function(ssa::FunctionId id);
   /// As `KtResult name(char* frontier, ...)`, with each parameter named for its value.
@@ -51,6 +53,7 @@ class Unit {
 
   const ssa::Module& module_;
   const std::vector<bool>& resumable_;
+  const std::vector<bool>& leavers_;
   boost::unordered_flat_set<std::string> declared_;
   boost::unordered_flat_map<std::vector<std::uint32_t>, std::size_t> layouts_;
   std::string declarations_;

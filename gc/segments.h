@@ -11,26 +11,36 @@ namespace kiloton::gc {
 
 // Leaves the link to the older segment unset.
 inline Address write_segment(Address start, Range run) {
+  copy_frames<true>(start + KT_SEQUENCE_PREFIX + segment::kFrames, run);
   const Address object = initialize_sequence(start, header_for(KT_TYPE_STACK), segment::kFrames + run.size() + kWord);
   segment::mark_end(object);
-  copy_frames(object + segment::kFrames, run);
   return object;
 }
 
 // The slow path of save_frames.
 Address save_any_frames(Heap& heap, size_t extra_bytes);
 
+inline bool can_save_frames_at_once(const Heap& heap, size_t extra_bytes) {
+  const size_t bytes = heap.stack.frames().size();
+  return bytes <= kShortRun && !heap.stack.has_watermarks() &&
+         free_young_bytes() >= segment::kOverhead + bytes + extra_bytes;
+}
+
+inline Address save_frames_at_once(Heap& heap) {
+  constexpr size_t kAhead = kKiB;
+  const Range run = heap.stack.frames();
+  if (run.size() > kShortRun) __builtin_unreachable();
+  const Address newest = write_segment(take_young_bytes(segment::kOverhead + run.size()), run);
+  store(newest + segment::kOlder, heap.roots[kOlderFrames]);
+  prefetch(newest + kAhead);
+  prefetch(newest + kAhead + 64);
+  return newest;
+}
+
 // Moves all frames to the heap and returns the newest segment. May collect first. The stack is then stale until
 // load_segment is called. Afterwards `extra_bytes` of young space are still free.
 inline Address save_frames(Heap& heap, size_t extra_bytes) {
-  const Range run = heap.stack.frames();
-  const size_t bytes = segment::kOverhead + run.size();
-  if (run.size() > kShortRun || heap.stack.has_watermarks() || free_young_bytes() < bytes + extra_bytes) {
-    return save_any_frames(heap, extra_bytes);
-  }
-  const Address newest = write_segment(take_young_bytes(bytes), run);
-  store(newest + segment::kOlder, heap.roots[kOlderFrames]);
-  return newest;
+  return can_save_frames_at_once(heap, extra_bytes) ? save_frames_at_once(heap) : save_any_frames(heap, extra_bytes);
 }
 
 // Makes `newest` the running continuation. Never collects.

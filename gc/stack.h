@@ -16,15 +16,28 @@ namespace kiloton::gc {
 // A run of frames up to this size is what a thread switch usually moves.
 inline constexpr size_t kShortRun = 256;
 
-// A short run goes in blocks, of which the last may overlap the one before. That beats a call of memmove.
-inline void copy_frames(Address to, Range run) {
+// A short run goes in blocks from its end, so up to three words before it are copied too. Frames that have just run are
+// read a word at a time, since a load that spans two stores waits until all stores have finished.
+template <bool kHaveJustRun>
+void copy_frames(Address to, Range run) {
   constexpr size_t kBlock = 4 * kWord;
-  if (run.size() < kBlock || run.size() > kShortRun) return move_bytes(to, run.begin, run.size());
-  const auto copy_block = [&](size_t offset) {
-    std::memcpy(pointer_to(to + offset), pointer_to(run.begin + offset), kBlock);
-  };
-  for (size_t offset = 0; offset < run.size() - kBlock; offset += kBlock) copy_block(offset);
-  copy_block(run.size() - kBlock);
+  if (run.size() > kShortRun) return move_bytes(to, run.begin, run.size());
+  to += run.size();
+  for (Address from = run.end; from > run.begin;) {
+    from -= kBlock;
+    to -= kBlock;
+    if constexpr (kHaveJustRun) {
+      const auto word = [&](size_t index) { return *pointer_to<volatile Address>(from + kWord * index); };
+      const auto copy_pair = [&](size_t index) {
+        const Address pair [[gnu::vector_size(2 * kWord)]] = {word(index), word(index + 1)};
+        std::memcpy(pointer_to(to + kWord * index), &pair, sizeof pair);
+      };
+      copy_pair(0);
+      copy_pair(2);
+    } else {
+      std::memcpy(pointer_to(to), pointer_to(from), kBlock);
+    }
+  }
 }
 
 class Stack {
@@ -34,11 +47,16 @@ class Stack {
   [[nodiscard]] static Address top() { return address_of(kt_state.stack_top); }
   [[nodiscard]] Range frames() const { return {top(), bottom_}; }
 
-  // Replaces all frames with a copy of `run`. There must be no watermarks.
+  void push_first_frame(Address return_word) const {
+    kt_state.stack_top = pointer_to(bottom_ - kWord);
+    store(top(), return_word);
+  }
+
+  // Replaces all frames with those of a segment. There must be no watermarks.
   void assign(Range run) const {
     kt_state.stack_top = pointer_to(bottom_ - run.size());
     kt_state.stack_changed = 1;
-    copy_frames(bottom_ - run.size(), run);
+    copy_frames<false>(bottom_ - run.size(), run);
   }
 
   [[nodiscard]] bool has_watermarks() const { return !watermarks_.empty(); }

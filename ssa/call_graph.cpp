@@ -13,6 +13,22 @@ std::vector<std::vector<FunctionId>> find_callers(const Module& module) {
   return callers;
 }
 
+std::vector<bool> with_callers(const Module& module, const std::function<bool(const Function&)>& test) {
+  const auto callers = find_callers(module);
+  std::vector<bool> found(callers.size());
+  std::vector<FunctionId> work;
+  for (FunctionId id = 0; id < found.size(); ++id) {
+    if (test(module.functions[id])) work.push_back(id);
+  }
+  while (!work.empty()) {
+    const FunctionId id = work.back();
+    work.pop_back();
+    if (!found[id]) work.insert(work.end(), callers[id].begin(), callers[id].end());
+    found[id] = true;
+  }
+  return found;
+}
+
 std::size_t weight_of(const Function& function, const Block& block) {
   std::size_t weight = 1 + function[block.terminator].args.size() / 2 + block.insts.size();
   for (const Value value : block.insts) {

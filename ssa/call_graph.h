@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "ssa/module.h"
@@ -28,6 +29,9 @@ void spread_to_callers(const Module& module, const Update& update) {
     }
   }
 }
+
+/// The functions for which `test` holds, and all that may reach one by calls.
+std::vector<bool> with_callers(const Module& module, const std::function<bool(const Function&)>& test);
 
 /// A rough count of the machine instructions in a block or function.
 std::size_t weight_of(const Function& function, const Block& block);

@@ -21,8 +21,7 @@ RegionSet c_call_writes(const Module& module, const Inst& call) {
 
 bool allocates_sequence(const Module& module, const Inst& call) {
   if (call.op != Op::CallC || call.args.size() != kSequenceHeaderArgument + 1) return false;
-  const SymbolId symbol = module.c_functions[call.aux].symbol;
-  return symbol != kNone && module.symbols[symbol].name == "GC_sequenceAllocate";
+  return module.is_named(module.c_functions[call.aux], "GC_sequenceAllocate");
 }
 
 bool may_run_handler(const Module& module, const Inst& inst) {

@@ -119,6 +119,11 @@ struct Module {
   bool profile_stack = false;
   std::vector<std::string> runtime_words;
 
+  bool is_named(const CFunction& callee, std::string_view name) const {
+    return callee.symbol != kNone && symbols[callee.symbol].name == name;
+  }
+  bool switches_threads(const CFunction& callee) const { return is_named(callee, "GC_switchToThread"); }
+
   /// Find or add by a linear search, so they suit a few calls only.
   SymbolId symbol(std::string_view name, Linkage linkage = Linkage::Hidden);
   SymbolId define(std::string_view name, Data definition);

@@ -46,7 +46,7 @@ void begin_signal_handler(Address interrupted) {
 }
 
 // Pauses the current thread and resumes `target`, or the signal handler in its place if one is due.
-[[gnu::flatten]] void switch_threads(Address target, size_t bytes_needed) {
+[[gnu::noinline]] void switch_any_threads(Address target, size_t bytes_needed) {
   if (control.hooks.leaving_thread != nullptr) control.hooks.leaving_thread();
   {
     const Rooted rooted(target);
@@ -59,6 +59,23 @@ void begin_signal_handler(Address interrupted) {
   }
   resume(target);
   if (control.hooks.entered_thread != nullptr) control.hooks.entered_thread();
+}
+
+void take_frames(gc::Heap& heap, Address thread) {
+  heap.roots[gc::kCurrentThread] = thread;
+  gc::load_segment(heap, gc::load(thread + gc::thread::kFrames));
+  gc::store(thread + gc::thread::kFrames, gc::kNothing);
+}
+
+// Most switches need no collection, and meet no signal and no profiler.
+[[gnu::always_inline]] inline void switch_threads(Address target) {
+  gc::Heap& heap = the_heap();
+  if (control.hooks.leaving_thread != nullptr || kt_state.signal_is_pending != 0 ||
+      gc::load(target + gc::thread::kBytesNeeded) != 0 || !gc::can_save_frames_at_once(heap, 0)) [[unlikely]] {
+    return switch_any_threads(target, 0);
+  }
+  heap.write(heap.roots[gc::kCurrentThread] + gc::thread::kFrames, gc::save_frames_at_once(heap));
+  take_frames(heap, target);
 }
 
 // Tells unwinders where the frames that called C have gone.
@@ -76,10 +93,10 @@ void raise_gc_signal() {
 
 void resume(Address thread) {
   gc::Heap& heap = the_heap();
-  heap.roots[gc::kCurrentThread] = thread;
-  gc::load_segment(heap, gc::load(thread + gc::thread::kFrames));
-  gc::store(thread + gc::thread::kFrames, gc::kNothing);
-  gc::ensure_young_bytes(heap, gc::load(thread + gc::thread::kBytesNeeded));
+  take_frames(heap, thread);
+  const size_t bytes_needed = gc::load(thread + gc::thread::kBytesNeeded);
+  gc::store(thread + gc::thread::kBytesNeeded, 0);
+  gc::ensure_young_bytes(heap, bytes_needed);
   gc::publish_limit();
 }
 
@@ -90,8 +107,7 @@ ExposedFrames::~ExposedFrames() { gc::store(the_heap().roots[gc::kCurrentThread]
 void prepare_main_thread() {
   gc::Heap& heap = the_heap();
   heap.roots[gc::kCurrentThread] = new_thread(gc::kNothing);
-  const Address start = gc::address_of(kt_program.start);
-  heap.stack.assign({gc::address_of(&start), gc::address_of(&start) + sizeof start});
+  heap.stack.push_first_frame(gc::address_of(kt_program.start));
 }
 
 void walk_frames(FrameVisitor visit, void* context) {
@@ -130,7 +146,7 @@ void GC_collect(KtState*, size_t bytes, int32_t force) {
   } else {
     gc::ensure_young_bytes(heap, needed);
   }
-  if (must_enter_signal_handler()) return switch_threads(heap.roots[gc::kCurrentThread], needed);
+  if (must_enter_signal_handler()) return switch_any_threads(heap.roots[gc::kCurrentThread], needed);
   gc::publish_limit();
 }
 
@@ -152,7 +168,7 @@ gc::Address GC_copyThread(KtState*, gc::Address thread) {
 
 void GC_switchToThread(KtState*, gc::Address thread, size_t /*unused*/) {
   add_to_atomic_state(-1);
-  switch_threads(thread, 0);
+  switch_threads(thread);
 }
 
 gc::Address GC_getCurrentThread(KtState*) { return the_heap().roots[gc::kCurrentThread]; }
@@ -177,10 +193,10 @@ void kt_call_from_c(void** operands) {
   add_to_atomic_state(2);
   control.call_from_c_operands = operands;
   heap.roots[gc::kSavedThread] = heap.roots[gc::kCurrentThread];
-  switch_threads(heap.roots[gc::kCallFromCThread], 0);
+  switch_threads(heap.roots[gc::kCallFromCThread]);
   show_paused_frames(gc::load(heap.roots[gc::kSavedThread] + gc::thread::kFrames));
   kt_program.run();
-  switch_threads(GC_getSavedThread(&kt_state), 0);
+  switch_threads(GC_getSavedThread(&kt_state));
   show_paused_frames(gc::kNothing);
   add_to_atomic_state(-1);
   gc::publish_limit();
