@@ -73,11 +73,16 @@ def measure(program: Program, executable: Path, arguments: list[str]) -> tuple[R
     return Run(cost, summary["total GC time"] / 1e3, summary["max pause time"] / 1e3, summary["max bytes live"]), result
 
 
-def compare(program: Program, executables: dict[str, Path], arguments: list[str]) -> dict[str, Run]:
-    measured = {compiler: measure(program, file, arguments) for compiler, file in executables.items()}
-    if measured["native"][1] != measured["mlton"][1]:
-        raise Failure(f"the builds of {program.name} differ in their results")
-    return {compiler: run for compiler, (run, _) in measured.items()}
+def compare(program: Program, executables: dict[str, Path], arguments: list[str], runs: int) -> dict[str, Run]:
+    """The builds take turns, since memory that another process has just freed is far cheaper to touch."""
+    fastest: dict[str, Run] = {}
+    for _ in range(runs):
+        measured = {compiler: measure(program, file, arguments) for compiler, file in executables.items()}
+        if measured["native"][1] != measured["mlton"][1]:
+            raise Failure(f"the builds of {program.name} differ in their results")
+        for compiler, (run, _) in measured.items():
+            fastest[compiler] = min(run, fastest.get(compiler, run), key=lambda each: each.cost)
+    return fastest
 
 
 def report(rows: list[tuple[Program, dict[str, Run]]]) -> None:
@@ -94,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["heap"], help="names or groups, as for make bench")
     parser.add_argument("--scale", type=int, default=1, help="multiplies the size of the group heap's programs")
+    parser.add_argument("--runs", type=int, default=2, choices=range(1, 100), metavar="N", help="the fastest counts")
     parser.add_argument("--build", type=Path, default=CHECKOUT / "build")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="for building; runs are one at a time")
     arguments = parser.parse_args()
@@ -104,7 +110,8 @@ def main() -> None:
             raise Failure("not every program was built")
         rows = []
         for program, executables in zip(programs, builds):
-            runs = compare(program, executables, [str(arguments.scale)] if "heap" in program.groups else [])
+            words = [str(arguments.scale)] if "heap" in program.groups else []
+            runs = compare(program, executables, words, arguments.runs)
             rows.append((replace(program, groups=("all",)), runs))
         report(rows)
     except Failure as failure:

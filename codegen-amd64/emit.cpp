@@ -102,7 +102,7 @@ std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
                      add_argument_area(module),
                      {},
                      find_carry_clearers(module),
-                     find_switchers(module),
+
                      options.verify,
                      options.has_v3,
                      options.annotate};
@@ -112,6 +112,7 @@ std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
   const std::size_t code_units = starts.size() - 1;
   add_tables(module, code_units, program.labels[module.main]);
 
+  program.switches = find_switchers(module);
   program.clobbers.resize(module.functions.size());
   ssa::parallel_for(module.functions.size(), options.jobs,
                     [&](std::size_t id) { program.clobbers[id] = find_clobbers(program, module.functions[id]); });

@@ -20,11 +20,11 @@ struct Program {
   ssa::SymbolId area;
   std::vector<std::string> labels;  // of the functions
   std::vector<bool> clears_carry;   // some caller tests the carry flag when this function returns
-  std::vector<bool> switches;       // a call of this function may return in another thread's turn
   bool verify;
   bool has_v3;
   bool annotate;
   std::vector<native::RegSet> clobbers = {};  // what a call of each function may change
+  std::vector<bool> switches = {};            // a call of this function may return in another thread's turn
 };
 
 inline constexpr std::string_view kRunLabel = "kt.run";

@@ -34,7 +34,18 @@ void record(Heap& heap, bool is_major, size_t bytes_kept) {
                           .stack = heap.stack.frames().size()});
 }
 
+void adopt_old_eden(Heap& heap) {
+  heap.statistics.bytes_allocated += heap.used_eden().size();
+  heap.old.end = frontier();
+  heap.remembered.drain([](Address /*slot*/) {});  // compiled code takes any new object to be young
+  heap.eden = {frontier(), frontier()};
+  heap.stack.note_depth();
+  heap.sizing.after_old_eden();
+  record(heap, false, 0);
+}
+
 void run_minor(Heap& heap, size_t survivor_bytes) {
+  if (heap.eden_is_old()) return adopt_old_eden(heap);
   if (young_bytes_in_use(heap) > mature_gap(heap)) die_of_full_heap(heap, young_bytes_in_use(heap));
   const Range emptied[] = {heap.used_eden(), heap.survivors};
   const MinorOutcome outcome = collect_young(heap, survivor_bytes);
@@ -71,7 +82,7 @@ bool should_share(Heap& heap) {
 // before this one, and gives the rest back.
 void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bool keep_none) {
   const size_t headroom = keep_none ? 0 : minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes());
-  const size_t slack = keep_none ? 0 : std::min(headroom, heap.sizing.ceiling() - heap.sizing.major_threshold()) / 2;
+  const size_t slack = keep_none ? 0 : std::min(headroom, heap.sizing.ceiling() - heap.sizing.major_threshold()) / 4;
   const double large_share = static_cast<double>(large_growth) / static_cast<double>(old_growth + large_growth + 1);
   const auto large_headroom = static_cast<size_t>(large_share * static_cast<double>(headroom));
 
@@ -109,6 +120,22 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   if (effort == Effort::Pack) heap.sizing.shrink_eden();
   release_spare_memory(heap, old_growth, large_growth, effort == Effort::Pack);
   record(heap, true, outcome.live + heap.stack.frames().size());
+}
+
+// Objects are made old when most would be promoted anyway, or when a major collection will deal with them next.
+bool wants_old_eden(const Heap& heap, size_t collections_ahead) {
+  return heap.sizing.should_make_objects_old() || heap.stress.should_make_objects_old() ||
+         !has_mature_room(heap, collections_ahead * heap.sizing.recent_promotion());
+}
+
+// Returns whether it could.
+bool open_old_eden(Heap& heap, size_t needed) {
+  const size_t headroom = minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes());
+  const size_t bytes = round_down(std::min({heap.sizing.eden(), headroom, mature_gap(heap)}), kWord);
+  if (bytes < needed || heap.survivors.size() != 0) return false;
+  heap.open_eden({heap.old.end, heap.old.end + bytes}, needed);
+  heap.old_touched_end = std::max(heap.old_touched_end, heap.eden.end + kOverrun);
+  return true;
 }
 
 void reopen_eden(Heap& heap, size_t needed, bool release_all) {
@@ -181,13 +208,14 @@ void collect(Heap& heap, Effort effort, Request request) {
   const size_t needed = round_up(std::max<size_t>(request.young, KT_HEAP_SLOP), kWord);
   heap.sizing.after_request(needed);
   const size_t requested = request.mature + minus_or_zero(needed, heap.sizing.eden());
-  run_minor(heap, effort == Effort::Minor ? heap.sizing.survivors() : 0);
-  const bool is_major = effort >= Effort::Major || !has_mature_room(heap, requested);
+  run_minor(heap, effort == Effort::Minor && !wants_old_eden(heap, 2) ? heap.sizing.survivors() : 0);
+  const bool is_major = effort >= Effort::Major || !has_mature_room(heap, requested + heap.sizing.eden() / 16);
   if (is_major) {
     if (heap.survivors.size() != 0) run_minor(heap, 0);
     run_major(heap, effort, requested);
   }
-  reopen_eden(heap, needed, effort == Effort::Pack);
+  const bool is_old = effort == Effort::Minor && wants_old_eden(heap, 1) && open_old_eden(heap, needed);
+  if (!is_old) reopen_eden(heap, needed, effort == Effort::Pack);
 
   if (heap.options.verify) verify(heap, is_major ? "after a major collection" : "after a minor collection");
   heap.is_collecting.store(false, std::memory_order_relaxed);

@@ -45,6 +45,8 @@ struct Heap {
   ~Heap();
 
   [[nodiscard]] Range used_eden() const { return {eden.begin, frontier()}; }
+  // Eden may follow the old objects, if there are no young ones. What is made there is old from the start.
+  [[nodiscard]] bool eden_is_old() const { return eden.begin < memory.mature.end; }
   [[nodiscard]] size_t mature_bytes() const { return old.size() + large.used() + stack.frames().size(); }
 
   // Makes `range` the empty eden. Under stress only `needed` bytes are offered, so that the next check fails.

@@ -15,6 +15,7 @@ namespace kiloton::gc {
 namespace {
 
 constexpr size_t kPrefixBytesPerDeadByte = 16;
+constexpr size_t kReadAhead = kKiB;
 
 // Rewrites a slot if it points to an object that moves.
 struct Updater {
@@ -38,18 +39,17 @@ class Compaction {
   }
 
   [[nodiscard]] size_t live_bytes() const { return live_bytes_; }
+  [[nodiscard]] size_t weaks_alive() const { return weaks_alive_; }
 
   void run() {
     const Address base = table_.covered.begin;
     if (moves_anything_) {
-      const Updater update = updater();
-      heap_.for_each_root_slot(update);
-      for (const Address object : table_.weaks[0]) update(object + weak::kTarget);
+      heap_.for_each_root_slot(updater());
       list_large_slices();
-      is_updated_.assign(table_.chunks.size(), false);
-      run_workers(plan_.threads, [this] { work(); });
-      move_updated_chunks();
     }
+    is_updated_.assign(table_.chunks.size(), false);
+    run_workers(moves_anything_ ? plan_.threads : 1, [this] { work(); });
+    move_updated_chunks();
     if (plan_.gap != 0) move_bytes(base + plan_.gap, base, new_end_ - base);
     heap_.old = {base + plan_.gap, new_end_ + plan_.gap};
   }
@@ -91,10 +91,15 @@ class Compaction {
   void list_large_slices() {
     heap_.large.for_each_sequence([this](Address sequence) {
       const Shape& shape = heap_.layouts.shape_of(sequence);
-      if (shape.pointer_count == 0) return;
+      if (shape.pointer_count == 0 || !LargeSpace::is_marked(sequence)) return;
       Slice rest = {{sequence, sequence + shape.field_bytes(sequence)}, &shape};
       while (rest.elements.size() != 0) large_slices_.push(rest.take(kMiB));
     });
+  }
+
+  [[nodiscard]] bool must_update(size_t chunk) const {
+    const Address highest = table_.highest_target(chunk);
+    return highest == MarkTable::kMustBeRead || (moves_anything_ && (!is_in_prefix(chunk) || highest > prefix_end_));
   }
 
   void work() {
@@ -102,7 +107,7 @@ class Compaction {
       for_each_element_slot(large_slices_[index].elements, *large_slices_[index].shape, updater());
     }
     for (size_t chunk = next_chunk_++; chunk < table_.chunks.size(); chunk = next_chunk_++) {
-      if (!is_in_prefix(chunk) || table_.chunks[chunk].highest_target() > prefix_end_) update_chunk(chunk);
+      if (must_update(chunk)) weaks_alive_ += update_chunk(chunk);
       std::atomic_ref(is_updated_[chunk]).store(true, std::memory_order_release);
       move_updated_chunks();
     }
@@ -119,7 +124,19 @@ class Compaction {
     is_moving_.store(false, std::memory_order_release);
   }
 
-  [[gnu::noinline]] void update_chunk(size_t chunk) const {
+  // Returns whether it keeps its target.
+  [[nodiscard]] bool update_weak(Address object) const {
+    const Address target = load(object + weak::kTarget);
+    const bool is_dead = PointsInto(table_.covered)(target)
+                             ? !table_.blocks.is_live(target + KT_HEADER_OFFSET)
+                             : PointsInto(heap_.large.extent())(target) && !LargeSpace::is_marked(target);
+    is_dead ? weak::clear(object) : updater()(object + weak::kTarget);
+    return !is_dead;
+  }
+
+  // Returns how many weaks keep their targets.
+  [[gnu::noinline]] [[nodiscard]] size_t update_chunk(size_t chunk) const {
+    size_t weaks_alive = 0;
     const Range span = span_of(chunk);
     const Shapes shapes = heap_.layouts.shapes();
     const Updater update = updater();
@@ -142,6 +159,8 @@ class Compaction {
           const Address object = start + KT_NORMAL_PREFIX;
           start += shape.size;
           for_each_field_slot(object, shape, update_in_run);
+          if (shape.kind == Kind::Weak) [[unlikely]]
+            weaks_alive += update_weak(object) ? 1 : 0;
         } else {
           const Address object = start + KT_SEQUENCE_PREFIX;
           const Shape& shape = shapes[header_of(object)];
@@ -150,6 +169,7 @@ class Compaction {
         }
       }
     }
+    return weaks_alive;
   }
 
   void move_runs(Range span) const {
@@ -176,24 +196,8 @@ class Compaction {
   Buffer<bool> is_updated_;
   std::atomic<bool> is_moving_ = false;
   size_t moved_ = 0;
+  std::atomic<size_t> weaks_alive_ = 0;
 };
-
-// Returns how many weaks keep their targets.
-size_t clear_dead_weaks(const Heap& heap, const MarkTable& table) {
-  const PointsInto is_old(table.covered);
-  const PointsInto is_large(heap.large.extent());
-  size_t alive = table.weaks[0].size();
-  for (size_t index = 0; index < table.weaks[0].size(); ++index) {
-    const Address object = weak::prefetched(table.weaks[0], index);
-    const Address target = load(object + weak::kTarget);
-    if ((is_old(target) && !table.blocks.is_live(target + KT_HEADER_OFFSET)) ||
-        (is_large(target) && !LargeSpace::is_marked(target))) {
-      weak::clear(object);
-      --alive;
-    }
-  }
-  return alive;
-}
 
 void poison_dead_sequences(const Heap& heap) {
   heap.large.for_each_sequence([&](Address sequence) {
@@ -208,15 +212,14 @@ MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
   MarkTable table(heap);
   mark_live_objects(heap, table, plan.threads);
   Compaction compaction(heap, table, plan);
-  const size_t weaks_alive = clear_dead_weaks(heap, table);
+  compaction.run();
   if (is_stressed) poison_dead_sequences(heap);
   heap.large.sweep();
-  compaction.run();
   if (is_stressed) {
     poison({table.covered.begin, heap.old.begin});
     poison({heap.old.end, std::max(heap.old.end, table.covered.end)});
   }
-  return {.live = compaction.live_bytes() + heap.large.used(), .weaks_alive = weaks_alive};
+  return {.live = compaction.live_bytes() + heap.large.used(), .weaks_alive = compaction.weaks_alive()};
 }
 
 }  // namespace kiloton::gc

@@ -1,7 +1,7 @@
 // Marking. Each thread has a stack of objects that may still be unmarked, and one of slices of long sequences.
 //
-// Minor collections lay objects out depth first, so marking in that order mostly reads memory straight through, and it
-// sets the bits of each such run at once. An object that starts a run waits in a short queue while it is prefetched.
+// An object waits in a short queue while it is prefetched. Which type comes next is hard to predict, so all small
+// objects take one path with no branch: it reads three fields, and ignores those that are no pointers.
 //
 // A thread sets bits in its own lane and tests both. Two may then mark one object at the same moment, which is
 // harmless. A thread that runs dry waits at the pool; the other looks now and then whether it is waiting, and then
@@ -108,31 +108,36 @@ class Marker {
   }
 
  private:
-  static constexpr size_t kBatchBytes = 128 * kKiB;  // marked between two looks at the pool
+  static constexpr size_t kBatch = 4096;  // objects marked between two looks at the pool
 
   static bool is_marked(MarkBlocks blocks, Address word) {
     MarkBlock& block = blocks[word];
     return ((load_shared(block.lanes[0]) | load_shared(block.lanes[1])) >> MarkBlocks::bit_of(word) & 1) != 0;
   }
 
-  static void mark_words(MarkBlocks blocks, Range words) {
-    MarkBlock* block = &blocks[words.begin];
-    const auto set = [&](uint64_t bits) { store_shared(block->lanes[kLane], block->lanes[kLane] | bits); };
-    uint64_t bits = ~uint64_t{0} << MarkBlocks::bit_of(words.begin);
-    for (const MarkBlock* last = &blocks[words.end]; block != last; ++block) set(std::exchange(bits, ~uint64_t{0}));
-    set(bits & ~(~uint64_t{0} << MarkBlocks::bit_of(words.end)));
+  // Marks the words from `start` on that have a bit in `mask`.
+  static void mark_words(MarkBlocks blocks, Address start, uint64_t mask) {
+    MarkBlock* const block = &blocks[start];
+    const unsigned bit = MarkBlocks::bit_of(start);
+    store_shared(block[0].lanes[kLane], block[0].lanes[kLane] | mask << bit);
+    store_shared(block[1].lanes[kLane], block[1].lanes[kLane] | mask >> 1 >> (63 - bit));
   }
 
-  void note_target(Address start, Address target) {
-    Address& highest = table_.chunk_at(start).highest_targets[kLane];
-    highest = std::max(highest, target);
+  void note_end(Range extent) const {
+    for (Address word = round_down(extent.begin, Chunk::kSpan); (word += Chunk::kSpan) < extent.end;)
+      store_shared(table_.chunks[table_.chunk_of(word)].inherited_end, extent.end);
   }
 
   [[gnu::noinline]] void mark_some() {
+    const Shapes shapes = layouts_.shapes();
     const MarkBlocks blocks = table_.blocks;
+    const PointsInto is_mature = is_mature_;
+    const Range old = table_.covered;
+    Address* const highest_targets = table_.highest_targets[kLane].begin();
+    work_.objects.make_room(Shape::kFewPointers * kBatch);
     WorkStack work(work_.objects);
     Delay delay;
-    for (size_t bytes = 0; bytes < kBatchBytes;) {
+    for (size_t left = kBatch; left != 0; --left) {
       Address object = 0;
       if (work.empty()) {
         if ((object = delay.take()) == 0) return;
@@ -142,56 +147,52 @@ class Marker {
         prefetch(address_of(&blocks[object]));
         if ((object = delay.exchange(object)) == 0) continue;
       }
-      if (object > table_.covered.end) [[unlikely]] {
+      if (object > old.end) [[unlikely]] {
         mark_large(object);
-      } else if (!is_marked(blocks, object + KT_HEADER_OFFSET)) {
-        bytes += mark_run(object, work);
+        continue;
       }
+      const Address start = object + KT_HEADER_OFFSET;
+      if (is_marked(blocks, start)) continue;
+      const Shape& shape = shapes[load(start)];
+      if (shape.word_mask == 0) {
+        work.with_buffer([&] { mark_any(object, shape); });
+        continue;
+      }
+      mark_words(blocks, start, shape.word_mask);
+      note_end({start, start + shape.size});
+      Address& highest = highest_targets[(start - old.begin) / Chunk::kSpan];
+      const auto push = [&, first = object + shape.plain_bytes, count = shape.pointer_count](uint32_t index) {
+        const Address child = load(first + kWord * index) & (index < count ? ~Address{0} : 0);
+        work.push_if(is_mature(child), child);
+        return child;
+      };
+      highest = std::max({push(2), push(1), push(0), highest});
+      static_assert(Shape::kFewPointers == 3);
     }
     work.with_buffer([&] {
       while (const Address object = delay.take()) work_.objects.push(object);
     });
   }
 
-  // Marks an object, and goes on for as long as the next in depth-first order is the next in memory. Returns the bytes.
-  [[gnu::always_inline]] size_t mark_run(Address object, WorkStack& work) {
-    const Shapes shapes = layouts_.shapes();
-    const MarkBlocks blocks = table_.blocks;
-    const PointsInto is_mature = is_mature_;
-    const Address begin = object - shapes[header_of(object)].prefix();
-    const Address stop = std::min(round_down(begin, Chunk::kSpan) + Chunk::kSpan, table_.covered.end);
-    size_t first_unfollowed = work.size();
-    Address end = begin;
-    for (;;) {
-      const Shape& shape = shapes[header_of(object)];
-      if (shape.kind == Kind::Normal && work.has_room(shape.pointer_count)) [[likely]] {
-        end += shape.size;
-        const Address first = object + shape.plain_bytes;
-        for (Address slot = first + kWord * shape.pointer_count; slot != first;) {
-          const Address child = load(slot -= kWord);
-          work.push_if(is_mature(child), child);
-        }
-      } else {
-        end += shape.total_bytes(object);
-        if (shape.kind != Kind::Sequence || shape.pointer_count != 0) work.with_buffer([&] { scan(object, shape); });
-      }
-      if (end >= stop || work.empty()) break;
-      object = end + KT_NORMAL_PREFIX;
-      if (work.top() != object) {
-        object = end + KT_SEQUENCE_PREFIX;  // what lies at `end` may be garbage, so only its header can tell
-        if (work.top() != object || !shapes[header_of(object)].has_length()) break;
-      }
-      if (is_marked(blocks, end)) break;
-      prefetch(end + kReadAhead);
-      work.pop();
-      first_unfollowed = std::min(first_unfollowed, work.size());
+  [[gnu::noinline]] void mark_any(Address object, const Shape& shape) {
+    const Range extent = shape.extent(object);
+    Address word = extent.begin;
+    for (; extent.end - word >= MarkBlock::kSpan; word += MarkBlock::kSpan)
+      mark_words(table_.blocks, word, ~uint64_t{0});
+    mark_words(table_.blocks, word, (uint64_t{1} << (extent.end - word) / kWord) - 1);
+    note_end(extent);
+    if (shape.kind == Kind::Sequence && shape.pointer_count == 0) return;
+
+    Address& highest = table_.highest_targets[kLane][table_.chunk_of(extent.begin)];
+    if (shape.kind == Kind::Weak) {
+      highest = MarkTable::kMustBeRead;
+    } else if (shape.kind == Kind::Sequence && extent.size() > kSliceBytes) {
+      highest = MarkTable::kMustBeRead;
+      defer(object, shape);
+    } else {
+      highest = std::max(highest, push_children([&](auto visit) { layouts_.for_each_slot(object, shape, visit); }));
+      work_.objects.make_room(Shape::kFewPointers * kBatch);
     }
-    mark_words(blocks, {begin, end});
-    Address highest = 0;
-    for (const Address child : work.from(first_unfollowed)) highest = std::max(highest, child);
-    note_target(begin, highest);
-    for (Address word = stop; word < end; word += Chunk::kSpan) store_shared(table_.chunk_at(word).inherited_end, end);
-    return end - begin;
   }
 
   [[gnu::noinline]] void mark_large(Address sequence) {
@@ -199,27 +200,21 @@ class Marker {
     if (LargeSpace::mark(sequence) && shape.pointer_count != 0) defer(sequence, shape);
   }
 
-  [[gnu::noinline]] void scan(Address object, const Shape& shape) {
-    if (shape.kind == Kind::Weak) {
-      table_.weaks[kLane].push(object);
-    } else if (shape.kind == Kind::Sequence && shape.field_bytes(object) > kSliceBytes) {
-      note_target(object - KT_SEQUENCE_PREFIX, table_.covered.end);
-      defer(object, shape);
-    } else {
-      push_children(work_.objects, [&](auto visit) { layouts_.for_each_slot(object, shape, visit); });
-    }
-  }
-
-  // The first child ends up on top, as in the minor collection that laid them out.
+  // Gives the highest child. The first ends up on top, as in the minor collection that laid them out.
   template <typename ForEachSlot>
-  void push_children(Buffer<Address>& stack, ForEachSlot&& for_each_slot) {
+  Address push_children(ForEachSlot&& for_each_slot) {
+    Buffer<Address>& stack = work_.objects;
     const size_t first = stack.size();
     Address previous = 0;  // arrays are often filled with one value
+    Address highest = 0;
     for_each_slot([&, is_mature = is_mature_](Address slot) {
       const Address child = load(slot);
-      if (is_mature(child) && child != std::exchange(previous, child)) stack.push(child);
+      if (!is_mature(child) || child == std::exchange(previous, child)) return;
+      stack.push(child);
+      highest = std::max(highest, child);
     });
     std::reverse(stack.begin() + first, stack.end());
+    return highest;
   }
 
   void defer(Address sequence, const Shape& shape) {
@@ -229,7 +224,7 @@ class Marker {
   void scan_slice() {
     const Slice slice = work_.slices.back().take(kSliceBytes);
     if (work_.slices.back().elements.size() == 0) work_.slices.pop();
-    push_children(work_.objects, [&](auto visit) { for_each_element_slot(slice.elements, *slice.shape, visit); });
+    push_children([&](auto visit) { for_each_element_slot(slice.elements, *slice.shape, visit); });
   }
 
   Layouts& layouts_;
@@ -251,13 +246,6 @@ void mark_live_objects(Heap& heap, MarkTable& table, unsigned threads) {
   std::atomic<unsigned> started = 0;
   run_workers(std::min<unsigned>(threads, kLanes),
               [&] { started++ == 0 ? Marker<0>(heap, table, pool).run() : Marker<1>(heap, table, pool).run(); });
-
-  // A weak that both threads marked is in both lists.
-  for (const Address object : table.weaks[1]) store(object + weak::kScratch, 0);
-  for (const Address object : table.weaks[0]) store(object + weak::kScratch, 1);
-  for (const Address object : table.weaks[1]) {
-    if (load(object + weak::kScratch) == 0) table.weaks[0].push(object);
-  }
 }
 
 }  // namespace kiloton::gc

@@ -66,33 +66,33 @@ class MarkBlocks {
   Address biased_;
 };
 
-// How far ahead to prefetch when reading objects in address order.
-inline constexpr size_t kReadAhead = kKiB;
-
 // The unit in which compaction is divided. An object belongs to the chunk in which it starts.
 struct Chunk {
   static constexpr size_t kSpan = 64 * kKiB;
-  Address inherited_end;            // where a live object from an earlier chunk ends, if one reaches into this one
-  Address highest_targets[kLanes];  // of the pointers in its objects
-
-  [[nodiscard]] Address highest_target() const { return std::max(highest_targets[0], highest_targets[1]); }
+  Address inherited_end;  // where a live object from an earlier chunk ends, if one reaches into this one
 };
 
 struct MarkTable {
+  static constexpr Address kMustBeRead = UINTPTR_MAX;  // as a highest target
+
   explicit MarkTable(const Heap& heap)
       : blocks(heap.memory),
         covered{heap.memory.mature.begin, heap.old.end},
         chunks(round_up(covered.size(), Chunk::kSpan) / Chunk::kSpan, {}) {
-    const Range memory = blocks.memory_for({covered.begin, covered.end + MarkBlock::kSpan});
+    const Range memory = blocks.memory_for({covered.begin, covered.end + 2 * MarkBlock::kSpan});
     std::memset(pointer_to(memory.begin), 0, memory.size());
+    for (Buffer<Address>& lane : highest_targets) lane.assign(chunks.size(), 0);
   }
 
-  [[nodiscard]] Chunk& chunk_at(Address word) const { return chunks[(word - covered.begin) / Chunk::kSpan]; }
+  [[nodiscard]] size_t chunk_of(Address word) const { return (word - covered.begin) / Chunk::kSpan; }
+  [[nodiscard]] Address highest_target(size_t chunk) const {
+    return std::max(highest_targets[0][chunk], highest_targets[1][chunk]);
+  }
 
   const MarkBlocks blocks;
   const Range covered;
   Buffer<Chunk> chunks;
-  Buffer<Address> weaks[kLanes];  // the live ones; after marking, the first lists each once
+  Buffer<Address> highest_targets[kLanes];  // for each chunk, a bound on the pointers in its objects
 };
 
 }  // namespace kiloton::gc

@@ -60,7 +60,8 @@ class MinorCollection {
     copy_from_remembered_set();
     copy_from_roots();
     update_weaks(first_promoted);
-    outcome_.copied = heap_.old.end - first_promoted + survivors_.size();
+    outcome_.promoted = heap_.old.end - first_promoted;
+    outcome_.copied = outcome_.promoted + survivors_.size();
     heap_.survivors = survivors_;
     return outcome_;
   }
@@ -175,7 +176,7 @@ class MinorCollection {
     set_header(object, copy);
     store(slot, copy);
     if (shape.kind == Kind::Weak) {
-      weaks_.push(copy);
+      keeps_weak_targets_ ? push_if_young(copy + weak::kTarget) : weaks_.push(copy);
     } else if (shape.kind == Kind::Sequence && shape.pointer_count == 0) {
       outcome_.plain += minus_or_zero(extent.size(), kLongestInlineCopy);
     } else {
@@ -186,9 +187,14 @@ class MinorCollection {
   }
 
   void update_weaks(Address first_promoted) {
+    constexpr size_t kAhead = 8;
     size_t still_watched = 0;
     for (size_t index = 0; index < weaks_.size(); ++index) {
-      const Address object = weak::prefetched(weaks_, index);
+      if (index + 2 * kAhead < weaks_.size()) {
+        prefetch(weaks_[index + 2 * kAhead] + weak::kTarget);
+        prefetch(load(weaks_[index + kAhead] + weak::kTarget) + KT_HEADER_OFFSET);
+      }
+      const Address object = weaks_[index];
       const bool is_old = !heap_.is_young(object);
       const Address target = load(object + weak::kTarget);
       if (heap_.is_young(target)) {
@@ -213,6 +219,7 @@ class MinorCollection {
   Buffer<Address>& weaks_;  // those copied, and the old ones whose targets were young
   Range survivors_;
   Address survivors_limit_;
+  const bool keeps_weak_targets_ = heap_.sizing.expects_a_major_soon();
   MinorOutcome outcome_;
 };
 

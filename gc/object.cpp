@@ -24,7 +24,11 @@ Shape shape_for(size_t index, const KtObjectType& type) {
 Layouts::Layouts(const KtProgram& program) : frames_({program.site_tables, program.site_table_count}) {
   table_.make_room(program.object_type_count);
   for (size_t index = 0; index < program.object_type_count; ++index) {
-    table_.push(shape_for(index, program.object_types[index]));
+    Shape shape = shape_for(index, program.object_types[index]);
+    const bool is_small =
+        shape.size / kWord <= 8 * sizeof shape.word_mask && shape.pointer_count <= Shape::kFewPointers;
+    if (shape.kind == Kind::Normal && is_small) shape.word_mask = (1U << shape.size / kWord) - 1;
+    table_.push(shape);
   }
 }
 

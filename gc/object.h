@@ -42,23 +42,13 @@ inline constexpr size_t kSize = KT_NORMAL_PREFIX + 16;
 
 // A weak is a normal object in which a trace sees no pointer.
 namespace weak {
-inline constexpr size_t kScratch = 0;
+inline constexpr size_t kUnused = 0;
 inline constexpr size_t kTarget = 8;
 inline constexpr size_t kSize = KT_NORMAL_PREFIX + 16;
 
 inline void clear(Address weak) {
   set_header(weak, header_for(KT_TYPE_DEAD_WEAK));
   store(weak + kTarget, kNothing);
-}
-
-// For a loop over weaks: gives one, and prefetches later ones and their targets.
-inline Address prefetched(const Buffer<Address>& weaks, size_t index) {
-  constexpr size_t kAhead = 8;
-  if (index + 2 * kAhead < weaks.size()) {
-    prefetch(weaks[index + 2 * kAhead] + kTarget);
-    prefetch(load(weaks[index + kAhead] + kTarget) + KT_HEADER_OFFSET);
-  }
-  return weaks[index];
 }
 }  // namespace weak
 
@@ -80,6 +70,9 @@ struct Shape {
   uint32_t pointer_count;
   Kind kind;
   bool has_identity;
+  uint16_t word_mask = 0;  // a bit for each word, if it is a small normal object with few pointers
+
+  static constexpr uint32_t kFewPointers = 3;
 
   [[nodiscard]] bool has_length() const { return kind >= Kind::Sequence; }
   [[nodiscard]] size_t prefix() const { return has_length() ? KT_SEQUENCE_PREFIX : KT_NORMAL_PREFIX; }

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kCacheSizedEden = kMiB;
 constexpr size_t kTinyEden = 4 * kKiB;
 constexpr size_t kLargestEden = 128 * kMiB;
-constexpr size_t kLeastHeadroom = 12 * kMiB;
+constexpr size_t kLeastHeadroom = 18 * kMiB;
 
 // Eden's size is judged by the bytes allocated for each byte that minor collections work on. It doubles when that falls
 // below this, and halves when it is several times more. A large eden slows the program itself, so must save more.
@@ -42,7 +42,9 @@ size_t Sizing::largest_eden() const {
 }
 
 void Sizing::after_minor(const MinorOutcome& outcome) {
+  recent_promotion_ = outcome.promoted;
   choose_ageing(outcome);
+  choose_old_edens(outcome);
   // A block copy and a scan cost far less, byte for byte, than moving small objects.
   window_work_ += outcome.copied - outcome.plain + outcome.plain / 8 + outcome.root_bytes / 4;
   window_allocated_ += outcome.allocated;
@@ -66,10 +68,19 @@ void Sizing::choose_ageing(const MinorOutcome& outcome) {
   }
 }
 
+// Only a real collection shows how much survives. Each one that finds little garbage earns a longer run without.
+void Sizing::choose_old_edens(const MinorOutcome& outcome) {
+  constexpr size_t kLeastSample = 7 * kMiB;
+  constexpr size_t kLongestRun = 7;
+  if (outcome.allocated < kLeastSample) return;
+  const bool most_survived = outcome.copied - outcome.aged_again >= outcome.allocated / 10 * 7;
+  old_edens_left_ = old_edens_in_a_row_ = most_survived ? std::min(2 * old_edens_in_a_row_ + 1, kLongestRun) : 0;
+}
+
 void Sizing::after_major(size_t mature) {
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
-  const size_t generous = recent_live_ * 5 / 2 + kLeastHeadroom - mature;
+  const size_t generous = recent_live_ * 7 / 3 + kLeastHeadroom - mature;
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
   eden_ = std::min(eden_, largest_eden());

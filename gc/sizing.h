@@ -7,8 +7,9 @@
 namespace kiloton::gc {
 
 struct MinorOutcome {
-  size_t allocated = 0;   // in eden
-  size_t copied = 0;      // from eden and from the survivors
+  size_t allocated = 0;  // in eden
+  size_t copied = 0;     // from eden and from the survivors
+  size_t promoted = 0;
   size_t aged = 0;        // the survivors at the start
   size_t aged_again = 0;  // how much of them was still live
   size_t plain = 0;       // the part of `copied` that is sequences with no pointers
@@ -25,6 +26,11 @@ class Sizing {
   [[nodiscard]] size_t eden() const { return eden_; }
   // How much a minor collection may keep young. The rest is promoted.
   [[nodiscard]] size_t survivors() const { return minors_without_ageing_ == 0 ? eden_ / kEdenPerSurvivors : 0; }
+  // Whether nearly all that is made now is expected to last, so that the next eden had best be part of the old space.
+  [[nodiscard]] bool should_make_objects_old() const { return old_edens_left_ != 0; }
+  // Whether so much is being promoted that weak pointers can wait for the next major collection.
+  [[nodiscard]] bool expects_a_major_soon() const { return recent_promotion_ >= kMiB; }
+  [[nodiscard]] size_t recent_promotion() const { return recent_promotion_; }
   // Sequences above this size go to the large space.
   [[nodiscard]] size_t largest_young_sequence() const;
 
@@ -35,6 +41,7 @@ class Sizing {
   [[nodiscard]] bool fits(size_t mature) const { return mature <= ceiling_ - ceiling_ / 64; }
 
   void after_minor(const MinorOutcome& outcome);
+  void after_old_eden() { old_edens_left_ = minus_or_zero(old_edens_left_, 1); }
   void after_major(size_t mature);
   // The program wants this many contiguous young bytes, and will probably want them again.
   void after_request(size_t bytes);
@@ -45,6 +52,7 @@ class Sizing {
 
   [[nodiscard]] size_t largest_eden() const;
   void choose_ageing(const MinorOutcome& outcome);
+  void choose_old_edens(const MinorOutcome& outcome);
 
   bool is_fixed_;
   size_t tight_beyond_;
@@ -57,6 +65,9 @@ class Sizing {
   size_t window_allocated_ = 0;
   size_t window_work_ = 0;
   unsigned minors_without_ageing_ = 0;
+  size_t old_edens_in_a_row_ = 0;
+  size_t old_edens_left_ = 0;
+  size_t recent_promotion_ = 0;
 };
 
 }  // namespace kiloton::gc

@@ -18,6 +18,8 @@ class Stress {
   [[nodiscard]] bool is_on() const { return interval_ != 0; }
   [[nodiscard]] uint64_t collections() const { return collections_; }
 
+  [[nodiscard]] bool should_make_objects_old() const { return (collections_ + 1) % kCollectionsPerOldEden == 0; }
+
   // Returns whether to collect. With backoff, the interval doubles after a fixed amount of collecting.
   bool take_chance(size_t heap_bytes) {
     if (++chances_ < interval_) return false;
@@ -36,6 +38,7 @@ class Stress {
 
  private:
   static constexpr uint64_t kCollectionsPerFrameMove = 5;
+  static constexpr uint64_t kCollectionsPerOldEden = 23;
   static constexpr size_t kWorkPerCollection = 4 * kKiB;
   static constexpr size_t kWorkPerInterval = 16 * kMiB;
 

@@ -68,7 +68,7 @@ class Delay {
   }
 
  private:
-  static constexpr size_t kLength = 16;
+  static constexpr size_t kLength = 32;
 
   size_t first_ = 0;
   size_t count_ = 0;

@@ -40,7 +40,7 @@ Address GC_weakNew(KtState*, Address header, Address target) {
   gc::ensure_young_bytes(the_heap(), gc::weak::kSize);
   const Address weak = gc::take_young_bytes(gc::weak::kSize) + KT_NORMAL_PREFIX;
   gc::set_header(weak, header);
-  gc::store(weak + gc::weak::kScratch, 0);
+  gc::store(weak + gc::weak::kUnused, 0);
   gc::store(weak + gc::weak::kTarget, rooted.get());
   note_allocation(gc::weak::kSize);
   return weak;

@@ -170,7 +170,7 @@ def assembly_explains_itself(setting: Setting, folder: Path) -> None:
     text = "".join(read(file) for file in sorted(folder.glob("tour.*.s")))
     dive = re.search(r"^dive_\d+\.\d+:.*?\.size", text, re.DOTALL | re.MULTILINE)[0]
     assert re.search(r"^\.L\w+:\t# entry with i32 v\d+ in %rax, ptr ", dive, re.MULTILINE), dive
-    assert re.search(r"call dive.*\n\.Ls\d+:\t# frame of \d+ bytes", dive), dive
+    assert re.search(r"(call dive.*|jmp dive.*\n.*\n\tnop\n1:)\n\.Ls\d+:\t# frame of \d+ bytes", dive), dive
     for words in (r"# save ptr v\d+", r"# load ptr v\d+", "head of a loop", "# handler", "cold"):
         assert re.search(words, text), words
     assert re.search(r"# GC_collect; frame of \d+ bytes, pointers at \d+\(%rsp\)", text)

@@ -63,6 +63,37 @@ TEST(Minor, OneUpdateOfAHugeArrayCostsOneSlot) {
   EXPECT_EQ(load(load(load(top_slot()) + kWord * 5'000'000)), 42U);
 }
 
+TEST(Minor, WhatLastsIsMadeInTheOldSpace) {
+  constexpr size_t kCount = 96 * kMiB / kPairBytes;
+  const Session session(Options{});
+  build_list(kCount);
+  EXPECT_LT(heap().statistics.minor.bytes_kept, kCount * kPairBytes * 2 / 3);
+  EXPECT_EQ(names_in_list(load(top_slot())), countdown(kCount));
+  churn(256 * kMiB);
+  EXPECT_FALSE(heap().eden_is_old());
+}
+
+TEST(Minor, AnOldEdenLeavesNoSlotRemembered) {
+  const Session session(Options{});
+  while (!heap().eden_is_old()) push_frame(new_object(kCell, 0));
+  const Address slot = load(top_slot()) + kLeft;
+  kt_remember(pointer_to(slot));  // as compiled code does when it stores a new object
+  collect(heap(), Effort::Major);
+  EXPECT_FALSE(heap().remembered.contains(slot));
+}
+
+TEST(Minor, AWeakKeepsItsTargetWhileMuchIsPromoted) {
+  const Session session({.nursery = 4 * kMiB});
+  build_list(2 * kMiB / kPairBytes);
+  collect(heap(), Effort::Tenure);
+  push_frame(GC_weakNew(&kt_state, kWeak, new_object(kCell, 7)));
+  collect(heap(), Effort::Minor);
+  ASSERT_TRUE(GC_weakCanGet(&kt_state, load(top_slot())));
+  EXPECT_EQ(load(GC_weakGet(&kt_state, load(top_slot()))), 7U);
+  collect(heap(), Effort::Major);
+  EXPECT_FALSE(GC_weakCanGet(&kt_state, load(top_slot())));
+}
+
 TEST(Minor, ADeepStackIsScannedAtMostTwice) {
   const Session session(Options{});
   constexpr size_t kDepth = 100'000;
