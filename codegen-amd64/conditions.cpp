@@ -38,7 +38,9 @@ Condition Selector::compare_integers(const Inst& test) {
   const bool swaps = is_immediate(left);
   if (swaps) std::swap(left, right);
   if (test.op == Op::Eq && function_.is_constant(right, 0)) return test_zero(left);
-  if (is_immediate(right) || !can_absorb_load(right, width)) {
+  if (function_.is_constant(right, 0) && !can_absorb_load(left, width)) {
+    emit(form::kTestSelf, width, {}, {reg(left)});
+  } else if (is_immediate(right) || !can_absorb_load(right, width)) {
     emit(form::kCompare, width, {}, {reg_or_memory(left, width), reg_or_immediate(right)});
   } else {
     emit(form::kCompare, width, {}, {reg(left), reg_or_memory(right, width)});

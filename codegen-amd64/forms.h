@@ -50,19 +50,21 @@ inline constexpr std::uint8_t kEither = kFirst | kSecond;
 inline constexpr RegSet kRaxRdx = bit(kRax) | bit(kRdx);
 
 // clang-format off
+inline constexpr Form kMove              = {"mov%s %0, %d", 0, kFirst};
+inline constexpr Form kLoadReal          = {"mov%f %0, %d"};
 inline constexpr Form kLea               = {"lea%s %0, %d"};
 inline constexpr Form kLeaSum            = {"lea%s (%q0,%q1), %d"};
 inline constexpr Form kLeaOffset         = {"lea%s %n1(%q0), %d"};
 inline constexpr Form kLeaDouble         = {"lea%s (%q0,%q0), %d"};
-inline constexpr Form kAdd               = {"add%s %1, %d", kTied | kSwaps, kSecond, 0, &kLeaSum};
+inline constexpr Form kAdd               = {"add%s %1, %d", kTied | kSwaps, kSecond, 0, &kLeaSum, &kMove};
 inline constexpr Form kAddConstant       = {"add%s %1, %d", kTied, 0, 0, &kLeaOffset};
-inline constexpr Form kAddWithFlags      = {"add%s %1, %d", kTied | kSwaps, kSecond};
+inline constexpr Form kAddWithFlags      = {"add%s %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kMove};
 inline constexpr Form kDouble            = {"add%s %d, %d", kTied, 0, 0, &kLeaDouble};
 inline constexpr Form kSub               = {"sub%s %1, %d", kTied, kSecond};
-inline constexpr Form kAnd               = {"and%s %1, %d", kTied | kSwaps, kSecond};
-inline constexpr Form kOr                = {"or%s %1, %d", kTied | kSwaps, kSecond};
-inline constexpr Form kXor               = {"xor%s %1, %d", kTied | kSwaps, kSecond};
-inline constexpr Form kMul               = {"imul%s %1, %d", kTied | kSwaps, kSecond};
+inline constexpr Form kAnd               = {"and%s %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kMove};
+inline constexpr Form kOr                = {"or%s %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kMove};
+inline constexpr Form kXor               = {"xor%s %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kMove};
+inline constexpr Form kMul               = {"imul%s %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kMove};
 inline constexpr Form kMulConstant       = {"imul%s %1, %0, %d", 0, kFirst};
 inline constexpr Form kWideMulSigned     = {"imul%s %1", 0, kSecond, kRaxRdx};
 inline constexpr Form kWideMulUnsigned   = {"mul%s %1", 0, kSecond, kRaxRdx};
@@ -86,7 +88,6 @@ inline constexpr Form kTestSelf          = {"test%s %0, %0"};
 inline constexpr Form kSet               = {"set%c %bd;movzbl %bd, %ld"};
 inline constexpr Form kMoveIf            = {"cmov%c%s %1, %d", kTied, kSecond};
 
-inline constexpr Form kMove              = {"mov%s %0, %d", 0, kFirst};
 inline constexpr Form kZeroExtend8       = {"movzbl %b0, %ld", 0, kFirst};
 inline constexpr Form kZeroExtend16      = {"movzwl %w0, %ld", 0, kFirst};
 inline constexpr Form kZeroExtend32      = {"movl %l0, %ld", 0, kFirst};
@@ -105,11 +106,10 @@ inline constexpr Form kInlineAsm         = {"", kEarlyResult};
 // Gives the end of an allocation of %0 bytes, less the slop, but never less than the frontier.
 inline constexpr Form kFrontierAfter     = {"leaq %n1(%%r15,%q0), %qd;cmpq %%r15, %qd;cmovbq %%r15, %qd"};
 
-inline constexpr Form kLoadReal          = {"mov%f %0, %d"};
 inline constexpr Form kStoreReal         = {"mov%f %1, %0"};
-inline constexpr Form kAddReal           = {"add%f %1, %d", kTied | kSwaps, kSecond};
+inline constexpr Form kAddReal           = {"add%f %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kLoadReal};
 inline constexpr Form kSubReal           = {"sub%f %1, %d", kTied, kSecond};
-inline constexpr Form kMulReal           = {"mul%f %1, %d", kTied | kSwaps, kSecond};
+inline constexpr Form kMulReal           = {"mul%f %1, %d", kTied | kSwaps, kSecond, 0, nullptr, &kLoadReal};
 inline constexpr Form kDivReal           = {"div%f %1, %d", kTied, kSecond};
 inline constexpr Form kXorReal           = {"xorps %1, %d", kTied | kSwaps};
 inline constexpr Form kAndReal           = {"andps %1, %d", kTied | kSwaps};

@@ -63,14 +63,15 @@ class FunctionWriter {
   std::string table_label(BlockId block) const { return label(block) + "_table"; }
   std::string raise_label(bool framed) const { return fmt::format(".L{}_raise{}", id_, framed ? "_framed" : ""); }
 
-  /// A loop is fetched fastest from as few cache lines as it can be in. Padding costs time too, so it is kept short.
+  /// A loop is fetched fastest from as few cache lines, or half lines, as it can be in. Padding costs time too.
   void align_loop(std::size_t instructions) {
     constexpr std::size_t kBytesPerInstruction = 4;
     constexpr std::size_t kLineBytes = 64;
-    constexpr std::size_t kMostPadding = 44;
+    constexpr std::size_t kMostPadding = 31;
     const std::size_t bytes = kBytesPerInstruction * instructions;
-    if (bytes > 0 && bytes <= 2 * kLineBytes)
-      put(text_, "\t.p2align 6,,{}\n", std::min((bytes - 1) % kLineBytes + 1, kMostPadding));
+    if (bytes == 0 || bytes > 2 * kLineBytes) return;
+    put(text_, "\t.balign {},,{}\n", bytes <= kLineBytes / 2 ? kLineBytes / 2 : kLineBytes,
+        std::min((bytes - 1) % kLineBytes + 1, kMostPadding));
   }
 
   void describe_stack() {

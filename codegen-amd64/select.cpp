@@ -29,7 +29,12 @@ RegSet clobber_named(std::string_view name) {
 }  // namespace
 
 bool Selector::is_free(const Inst& inst) const {
-  if (inst.op == Op::Truncate) return inst.type < Type::I32;
+  if (inst.op == Op::Truncate) {
+    const Inst& source = function_[inst.args[0]];
+    const bool is_high_half =
+        source.op == Op::ShrU && function_.is_constant(source.args[1]) && (function_[source.args[1]].imm & 63) >= 32;
+    return inst.type < Type::I32 || is_high_half;
+  }
   return inst.op == Op::ExtendU &&
          (function_[inst.args[0]].type == Type::I32 || function_[inst.args[0]].op == Op::Load);
 }

@@ -28,15 +28,18 @@ inline void prefetch_neighbours(Address object) {
   prefetch(object - 512);
 }
 
-// Most objects fit one block, which is two vector moves and no loop. It may copy past the end.
+// Most objects take two moves, which may overlap, and no loop. Reading past the end would wait for the store that
+// forwarded the parent, so only an object with no fields does that.
 inline void copy_small(Address to, Address from, size_t bytes) {
-  constexpr size_t kBlock = 32;
+  constexpr size_t kBlock = 16;
   static_assert(kBlock <= kOverrun);
-  size_t done = 0;
-  do {
-    std::memcpy(pointer_to(to + done), pointer_to(from + done), kBlock);
-    done += kBlock;
-  } while (done < bytes);
+  const auto copy_block = [&](size_t offset) {
+    std::memcpy(pointer_to(to + offset), pointer_to(from + offset), kBlock);
+  };
+  const size_t last = std::max(bytes, kBlock) - kBlock;
+  copy_block(0);
+  for (size_t offset = kBlock; offset < last; offset += kBlock) copy_block(offset);
+  copy_block(last);
 }
 
 class MinorCollection {

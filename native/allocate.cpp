@@ -213,6 +213,17 @@ class BlockAllocator {
       return first.reg;
     }
     const Reg reg = take(result, wanted);
+    if (instr.form->loaded != nullptr && instr.operands[1].is(Kind::Memory)) {
+      // A copy would delay the first operand, which a load of the second does not.
+      const Operand held = in_register(result, reg);
+      out_.push_back({.type = instr.type,
+                      .form = instr.form->loaded,
+                      .origin = instr.origin,
+                      .result = held,
+                      .operands = {instr.operands[1]}});
+      instr.operands = {held, Operand(first)};
+      return reg;
+    }
     out_.push_back(make_move(in_register(first.value, reg), first));
     return first.reg = reg;
   }

@@ -80,6 +80,7 @@ struct Form {
   std::uint8_t memory_operands = 0;  // a bit for each operand that may be in memory; at most one is
   RegSet clobbers = 0;
   const Form* untied = nullptr;  // does the same with any result register, if no operand is in memory
+  const Form* loaded = nullptr;  // of a form that swaps: loads its second operand
 };
 
 enum class Role : std::uint8_t {

@@ -117,23 +117,23 @@ void Layout::rotate_loops() {
   }
 }
 
+/// Takes the blocks as they are written, so that the core of a loop counts even if rare paths round it lie elsewhere.
 void Layout::find_loop_starts() {
-  const ssa::Loops& loops = code_.flow.loops;
   std::vector<std::size_t> start(past_.size(), SIZE_MAX);
   std::size_t written = 0;
-  std::vector<bool> has_start(loops.all().size());
+  std::size_t earliest = 0;  // a loop that starts before this holds a call or another loop
   for (const BlockId block : order_) {
     start[block] = written;
     written += code_.blocks[block].instrs.size() +
                (repeated_[block] == kNone ? 0 : code_.blocks[repeated_[block]].instrs.size() - 1);
-    const ssa::LoopId loop = loops.of(block);
-    if (loop == kNone || !loops[loop].innermost || code_.frequencies.is_cold(block)) continue;
+    if (code_.frequencies.is_cold(block)) continue;
     for (std::size_t i = 0; i < code_.function.blocks[ending(block)].edges.size(); ++i) {
       const BlockId to = target(ending(block), i);
-      if (start[to] == SIZE_MAX || loops.of(to) != loop || has_start[loop]) continue;
-      has_start[loop] = true;
+      if (start[to] == SIZE_MAX || start[to] < earliest || code_.flow.loops.of(to) == kNone) continue;
       loop_length_[to] = written - start[to];
+      earliest = written;
     }
+    if (code_.function.terminator(block).op == Op::Call) earliest = written;
   }
 }
 

@@ -18,7 +18,7 @@ class Layout {
   }
   /// The short block that is to be written again in place of the jump that ends `block`, or kNone.
   BlockId repeated(BlockId block) const { return repeated_[block]; }
-  /// If the back edge of a warm innermost loop leads to the block, the instructions from there to here. Else zero.
+  /// If the block starts a warm innermost loop with no call, the instructions in that loop. Else zero.
   std::size_t loop_length(BlockId block) const { return loop_length_[block]; }
 
  private:

@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::uint64_t kWordBytes = 8;
 
+Value times(Builder& at, Value count, std::uint64_t factor) {
+  return factor == 1 ? count : at.with_constant(Op::Mul, count, factor);
+}
+
 /// Writes the filler in every word.
 void fill(Builder& at, Value sequence, Value words) {
   Function& function = at.function;
@@ -52,12 +56,12 @@ void inline_sequence(const Module& module, Function& function, BlockId block) {
     function.blocks[slow].edges = {Edge{landing}};
     function.jump(landing, join, {function.add_param(landing, Type::Ptr)});
     at.leave_if(at.with_constant(Op::LtU, length, most + 1), false, {slow, {}, Likelihood::Unlikely});
-    bytes = at.with_constant(Op::Add, at.with_constant(Op::Mul, length, element), KT_SEQUENCE_PREFIX + kWordBytes - 1);
+    bytes = at.with_constant(Op::Add, times(at, length, element), KT_SEQUENCE_PREFIX + kWordBytes - 1);
     bytes = at.with_constant(Op::And, bytes, ~(kWordBytes - 1));
   }
   const Value sequence = function.append(
       at.block, {Op::AllocateSequence, Type::Ptr, 0, static_cast<std::uint32_t>(type_index), 0, {bytes, length}});
-  if (type.pointer_count != 0) fill(at, sequence, at.with_constant(Op::Mul, length, element / kWordBytes));
+  if (type.pointer_count != 0) fill(at, sequence, times(at, length, element / kWordBytes));
   function.jump(at.block, join, {sequence});
 }
 

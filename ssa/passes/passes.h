@@ -10,6 +10,8 @@ namespace kiloton::ssa {
 void simplify(const Module& module, Function& function);
 void thread_jumps(const Module& module, Function& function);
 void peel_loops(const Module& module, Function& function);
+void unfold_loops(const Module& module, Function& function);
+void share_divisions(const Module& module, Function& function);
 void merge_twins(const Module& module, Function& function);
 void unswitch_loops(const Module& module, Function& function);
 void promote_fields(const Module& module, Function& function);
