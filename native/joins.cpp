@@ -7,6 +7,7 @@ namespace {
 
 /// A predecessor this much rarer than the main one has no say.
 constexpr float kRare = 0.2F;
+constexpr int kElbowRoom = 2;
 
 class Join {
  public:
@@ -30,7 +31,7 @@ class Join {
       choose_for_loop(candidates, allocation_.next_uses.demands(code_.flow.loops.of(block_)));
     } else {
       std::erase_if(candidates, [&](const Candidate& candidate) { return !is_worth_keeping(candidate); });
-      keep_nearest(candidates, {0, 0});
+      keep_nearest(candidates, elbow_room());
     }
     place(candidates);
     return result_;
@@ -88,6 +89,14 @@ class Join {
 
   int register_count(bool real) const { return std::popcount(allocation_.target.allocatable[real]); }
 
+  /// Where not all values fit, full registers would only be spilled again on the next branch.
+  ByClass<int> elbow_room() const {
+    ByClass<int> live = {0, 0};
+    for (const LiveValue each : allocation_.next_uses.on_entry(block_))
+      ++live[ssa::is_real(code_.function[each.value].type)];
+    return {live[0] > register_count(false) ? kElbowRoom : 0, live[1] > register_count(true) ? kElbowRoom : 0};
+  }
+
   void keep_nearest(std::vector<Candidate>& candidates, ByClass<int> taken) const {
     std::erase_if(candidates, [&](const Candidate& c) { return ++taken[is_real(c)] > register_count(is_real(c)); });
   }
@@ -113,7 +122,6 @@ class Join {
       if (candidate.param == kNone && (is_wiped(is_real(candidate)) || excess[is_real(candidate)] > 0))
         candidate.stored = true;
     }
-    constexpr int kElbowRoom = 2;
     keep_nearest(candidates, {std::clamp(excess[0], 0, kElbowRoom), std::clamp(excess[1], 0, kElbowRoom)});
   }
 

@@ -104,8 +104,15 @@ bool Selector::can_repeat(Value test) const {
   if (!has(inst.op, ssa::kCompares)) return false;
   if (inst.op == Op::HeapExhausted)
     return test == root_ || (home_[test] == block_ && test == function_.blocks[block_].insts.back());
-  return stretch_[home_[test]] == stretch_[block_] ||
-         std::none_of(inst.args.begin(), inst.args.end(), [&](Value arg) { return code_.is_pointer(arg); });
+  const auto is_read_next = [&](Value object) {
+    return std::ranges::any_of(function_.blocks[block_].edges, [&](const ssa::Edge& edge) {
+      const auto& next = function_.blocks[edge.target].insts;
+      return !next.empty() && function_[next[0]].op == Op::Load && function_[next[0]].args[0] == object;
+    });
+  };
+  return stretch_[home_[test]] == stretch_[block_] || std::none_of(inst.args.begin(), inst.args.end(), [&](Value arg) {
+           return code_.is_pointer(arg) && !is_read_next(arg);
+         });
 }
 
 Operand Selector::area_word(std::int32_t index) {

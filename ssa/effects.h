@@ -22,6 +22,10 @@ constexpr RegionSet reads(const Inst& inst) {
   return has(inst.op, kRounds) ? kRoundingMode : 0;
 }
 
+inline bool is_header(const Inst& inst) {
+  return inst.op == Op::Load && inst.aux == kImmutableRegion && inst.scale == 0 && inst.imm == KT_HEADER_OFFSET;
+}
+
 inline bool is_length(const Inst& inst) {
   return inst.op == Op::Load && inst.aux == kImmutableRegion && inst.scale == 0 && inst.imm == KT_LENGTH_OFFSET;
 }

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "abi/objects.h"
+#include "ssa/effects.h"
 
 namespace kiloton::ssa {
 namespace {
@@ -37,9 +37,8 @@ float test_weight(const Function& function, const Inst& test, bool outcome) {
   if (test.op == Op::LtU) return outcome ? 1 : kLessLikely;
   if (test.op != Op::Eq || !outcome) return 1;
   const Inst& left = function[test.args[0]];
-  const bool is_header = left.op == Op::Load && left.imm == KT_HEADER_OFFSET;
   const bool is_flag = function.is_constant(test.args[1], 0) && (left.op == Op::And || left.type == Type::I32);
-  return is_header || is_flag ? 1 : kLessLikely;
+  return is_header(left) || is_flag ? 1 : kLessLikely;
 }
 
 float edge_weight(const Function& function, const Loops& loops, const std::vector<bool>& doomed, EdgeRef ref) {

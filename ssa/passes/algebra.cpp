@@ -36,11 +36,6 @@ bool Algebra::matches(Value value, Op op, std::int64_t& constant) const {
   return true;
 }
 
-bool Algebra::is_header(Value value) const {
-  const Inst& inst = function_[value];
-  return inst.op == Op::Load && inst.aux == kImmutableRegion && inst.scale == 0 && inst.imm == KT_HEADER_OFFSET;
-}
-
 std::uint64_t Algebra::possible_bits(Value value, int depth) const {
   const Inst& inst = function_[value];
   const std::uint64_t all = all_bits(inst.type);
@@ -215,7 +210,7 @@ Value Algebra::rewrite_equality(Value left, std::int64_t right) {
   if (possible == 1 && type == Type::I32) return right == 1 ? left : with_constant(Op::Xor, left, 1);
   if (right != 0 && std::has_single_bit(possible)) return with_constant(Op::Xor, with_constant(Op::Eq, left, 0), 1);
   if (matches(left, Op::Xor, inner)) return with_constant(Op::Eq, operand(left), right ^ inner);
-  if (matches(left, Op::ShrU, inner) && inner == 1 && is_header(operand(left))) {
+  if (matches(left, Op::ShrU, inner) && inner == 1 && is_header(function_[operand(left)])) {
     return with_constant(Op::Eq, operand(left), 2 * bits + 1);
   }
   // A remainder by a power of two is zero just when the low bits are.
@@ -385,7 +380,7 @@ void Algebra::normalize_address(Inst& access) {
 
 Value Algebra::read_constant(const Inst& load) {
   const Inst& base = function_[load.args[0]];
-  if (base.op == Op::Allocate && load.aux == kImmutableRegion && load.scale == 0 && load.imm == KT_HEADER_OFFSET) {
+  if (base.op == Op::Allocate && is_header(load)) {
     return function_.constant(load.type, 2 * std::uint64_t{base.aux} + 1);
   }
   if (base.op != Op::Address || load.scale != 0 || module_.symbols[base.aux].data == kNone) return kNone;

@@ -26,7 +26,6 @@ class Algebra {
   /// Whether `value` is `op` with a constant right operand, which is then stored in `constant`.
   bool matches(Value value, Op op, std::int64_t& constant) const;
   Value operand(Value value, std::size_t index = 0) const { return function_[value].args[index]; }
-  bool is_header(Value value) const;
 
   const Module& module_;
   Function& function_;

@@ -200,7 +200,8 @@ class Simplifier final : Algebra {
 
   void simplify_switch() {
     std::int64_t count = 0;
-    if (matches(terminator().args[0], Op::ShrU, count) && count == 1 && is_header(operand(terminator().args[0]))) {
+    if (matches(terminator().args[0], Op::ShrU, count) && count == 1 &&
+        is_header(function_[operand(terminator().args[0])])) {
       Values args = terminator().args;
       args[0] = resolve(operand(args[0]));
       for (std::size_t i = 1; i < args.size(); ++i) {

@@ -10,6 +10,7 @@
 
 #include "ssa/builder.h"
 #include "ssa/call_graph.h"
+#include "ssa/effects.h"
 #include "ssa/parallel.h"
 #include "ssa/passes/passes.h"
 #include "ssa/passes/splice.h"
@@ -22,23 +23,14 @@ constexpr std::size_t kMostWeight = 400;
 /// C that runs on the C stack may copy the ML stack, or call back into code that does.
 bool may_copy_stack(const Module& module, const Inst& inst) {
   if (inst.op != Op::CallC || module.c_functions[inst.aux].kind < CKind::Suspending) return false;
-  const SymbolId symbol = module.c_functions[inst.aux].symbol;
-  return symbol == kNone ||
-         (module.symbols[symbol].name != "GC_sequenceAllocate" && module.symbols[symbol].name != "GC_collect");
+  return !allocates_sequence(module, inst) && !module.is_named(module.c_functions[inst.aux], "GC_collect");
 }
 
 std::vector<bool> find_stack_copiers(const Module& module) {
-  std::vector<bool> copies(module.functions.size());
-  spread_to_callers(module, [&](FunctionId id) {
-    const Function& function = module.functions[id];
-    if (copies[id]) return false;
-    copies[id] = std::any_of(function.blocks.begin(), function.blocks.end(), [&](const Block& block) {
-      const Inst& exit = function[block.terminator];
-      return calls_function(exit) ? copies[exit.aux] : may_copy_stack(module, exit);
-    });
-    return static_cast<bool>(copies[id]);
+  return with_callers(module, [&](const Function& function) {
+    return std::ranges::any_of(function.blocks,
+                               [&](const Block& block) { return may_copy_stack(module, function[block.terminator]); });
   });
-  return copies;
 }
 
 /// The offset of the hole, if the block calls `self` and then only returns a fresh object that holds the result.
