@@ -213,5 +213,6 @@ class Writer:
 def generate(_: Setting, seeds: range, omitted: frozenset[int], folder: Path) -> Batch:
     writer = Writer(Parts(omitted))
     (folder / "cases.sml").write_text(PRELUDE.read_text() + "".join(map(writer.case, seeds)) + "val () = run ()\n")
-    succeed([mlton.fetch().tool(), "-keep", "machine", "-layout-width", "1000000000", "cases.sml"], folder)
+    flags = ["-native-optimize", "0", "-keep", "machine", "-layout-width", "1000000000"]
+    succeed([mlton.fetch().tool(), "@MLton", "copy-generational-ratio", "100", "--", *flags, "cases.sml"], folder)
     return Batch(["cases.machine"], succeed(["./cases"], folder), writer.parts.made)
