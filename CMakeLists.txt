@@ -48,7 +48,6 @@ kiloton_folder(kiloton_codegen_c codegen-c kiloton_ssa)
 kiloton_folder(kiloton_native native kiloton_ssa)
 kiloton_folder(kiloton_codegen_amd64 codegen-amd64 kiloton_native)
 kiloton_folder(kiloton_driver driver kiloton_codegen_amd64 kiloton_codegen_c)
-target_compile_definitions(kiloton_driver PRIVATE KILOTON_HOST_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 add_subdirectory(runtime)
 if(KILOTON_SANITIZE)
   # ASan cannot follow the runtime as it moves stacks, and programs link neither UBSan's library nor C++'s.

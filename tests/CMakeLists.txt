@@ -25,9 +25,9 @@ foreach(folder IN LISTS folders)
   add_dependencies(unit_tests ${name}_test)
 endforeach()
 
-# The install suite builds this against an installed copy. The target here lets the linter see it.
-add_library(install_client OBJECT EXCLUDE_FROM_ALL install/client.cpp)
-target_link_libraries(install_client PRIVATE kiloton_driver)
-target_compile_definitions(install_client PRIVATE KILOTON_LIBRARY_DIRECTORY="${KILOTON_LIBRARY_DIR}")
+# Suites build these for themselves. The target here lets the linter see them.
+add_library(suite_sources OBJECT EXCLUDE_FROM_ALL install/client.cpp arm64/default_emitter.cpp)
+target_link_libraries(suite_sources PRIVATE kiloton_driver)
+target_compile_definitions(suite_sources PRIVATE KILOTON_LIBRARY_DIRECTORY="${KILOTON_LIBRARY_DIR}")
 
 add_subdirectory(fuzz)

@@ -1,6 +1,6 @@
 """Our programs and MLton's regression suite, compiled for arm64 and run under qemu-user. Needs `make cross`.
 
-`make test-cross` runs the quick ones, with and without GC stress. The pattern `arm64` selects them all.
+`make test-cross` runs a slice, with and without GC stress. The pattern `arm64` selects them all.
 """
 
 import shlex
@@ -8,10 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from scripts import cross
-from tests.harness import STRESS, Setting
+from scripts.cache import CHECKOUT
+from tests.harness import STRESS, Case, Setting, expect_text, succeed
 from tests.suites import programs, regression
 
 BEYOND_QEMU = {"select-many-sockets/c": "qemu aborts on a descriptor above 1,023"}
+# Collecting at every turn is slow under qemu, so these are short programs.
+STRESSED = {"callcc", "exn-history", "ffi-nested-callbacks", "finalizers", "int-inf.0", "size", "weak", "world1"}
 
 
 class Emulated(Setting):
@@ -27,7 +30,14 @@ class Emulated(Setting):
         return said
 
 
+def c_is_the_default_on_an_arm64_host(folder: Path) -> None:
+    sources = [CHECKOUT / "driver/options.cpp", CHECKOUT / "tests/arm64/default_emitter.cpp"]
+    succeed([f"{cross.TARGET}-g++", "-std=c++20", "-DFMT_HEADER_ONLY", "-static", "-I", CHECKOUT, *sources], folder)
+    expect_text("arm64 c\n", succeed(["qemu-aarch64", "./a.out"], folder))
+
+
 def cases(setting: Setting):
+    yield Case("host", c_is_the_default_on_an_arm64_host, quick=True)
     dump_flags = ("-target", cross.TARGET, "-codegen", "c", "-chunkify", "func")
     plain = Emulated(**{**vars(setting), "emitters": ("c",), "dump_flags": dump_flags})
     stressed = replace(plain, runtime_words=STRESS)
@@ -35,5 +45,5 @@ def cases(setting: Setting):
         print(f"Not run on arm64: {name}, because {reason}")
     for folder, variant in (("plain", plain), ("stress", stressed)):
         for case in (*programs.cases(variant), *regression.cases(variant)):
-            if case.name not in BEYOND_QEMU and (case.quick or variant is plain):
+            if case.name not in BEYOND_QEMU and (variant is plain or case.name.removesuffix("/c") in STRESSED):
                 yield replace(case, name=f"{folder}/{case.name}")

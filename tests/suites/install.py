@@ -25,7 +25,8 @@ def expect_working_compiler(setting: Setting, prefix: Path, folder: Path) -> Non
 
 
 def install_and_move(setting: Setting, folder: Path) -> Path:
-    succeed(["cmake", "--install", setting.build, "--prefix", "/opt/k"], folder, env={"DESTDIR": str(folder / "stage")})
+    places = [f"BUILD={setting.build}", "PREFIX=/opt/k", f"DESTDIR={folder / 'stage'}"]
+    succeed(["make", "--assume-old=manual", "install", *places], CHECKOUT, env={"MAKEFLAGS": ""})
     return Path(shutil.move(folder / "stage/opt/k", folder / "moved here"))
 
 
