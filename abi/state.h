@@ -31,7 +31,8 @@ struct KtState {
   volatile uint32_t atomic_state;
   volatile uint32_t signal_is_pending;
   volatile uint32_t current_source_seq;
-  /* Set by the runtime when it moves or replaces frames or return words; cleared by generated C. */
+  /* Set by the runtime, only within a suspending call, when it moves or replaces frames or return words. Generated C
+   * clears it, and has a value of its own for it. */
   uint32_t stack_changed;
   /* For unwinders (frames.h): where the runtime keeps the segment that continues the stack, and its watermarks. */
   const uintptr_t* older_frames;
@@ -46,7 +47,8 @@ KT_EXTERN struct KtState kt_state;
  *   object < young_start;
  *   the word now in the slot is not a pointer to a young object.
  * The last test relies on an invariant: every old slot that holds a young pointer is already remembered.
- * It never collects. Compiled code may leave out a test whose outcome it knows: a new object is always young. */
+ * It never collects. Compiled code may leave out a test whose outcome it knows: a new object may be taken to be young,
+ * since no object is young when it is not. */
 KT_EXTERN void kt_remember(void* slot);
 
 #endif

@@ -7,7 +7,6 @@
 #include <utility>
 
 namespace kiloton::amd64 {
-namespace {
 
 using native::as_constant;
 using native::in_register;
@@ -25,8 +24,6 @@ RegSet clobber_named(std::string_view name) {
   throw std::invalid_argument(
       fmt::format("inline assembly cannot clobber \"{}\": name rax to r14 or an xmm register", name));
 }
-
-}  // namespace
 
 bool Selector::is_free(const Inst& inst) const {
   if (inst.op == Op::Truncate) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "codegen-amd64/emit.h"
+#include "codegen-amd64/select.h"
 #include "codegen-amd64/vectors.h"
 #include "codegen-c/emit.h"
 #include "driver/error.h"
@@ -51,6 +52,18 @@ void check_profiling(const ssa::Module& module, const Options& options) {
   }
 }
 
+/// Which registers exist is for the target to say, but only the program still knows where they were named.
+void check_clobbers(const machine::Program& program) {
+  for (const machine::Statement& statement : program.statement_pool) {
+    if (statement.kind != machine::Statement::Kind::Asm) continue;
+    try {
+      std::ranges::for_each(program.inline_asms[statement.id].clobbers, amd64::clobber_named);
+    } catch (const std::invalid_argument& error) {
+      throw machine::Error(program.source, statement.position, error.what());
+    }
+  }
+}
+
 ssa::Module lift(const Build& build, machine::Program program) {
   const Build::Phase phase(build, "lift");
   return ssa::lift(program, {.jobs = build.options.jobs, .source_lines = build.options.debug});
@@ -81,6 +94,7 @@ void optimise(const Build& build, ssa::Module& module) {
 
 std::vector<std::string> generate_code(const Build& build, machine::Program program, std::uint64_t program_hash) {
   const Options& options = build.options;
+  if (uses_native_codegen(options)) check_clobbers(program);
   ssa::Module module = lift(build, std::move(program));
   check_profiling(module, options);
   module.magic = magic_number(options, program_hash);

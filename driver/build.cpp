@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
@@ -35,13 +36,18 @@ std::string Build::scratch(std::string_view name) const { return fmt::format("{}
 
 void Build::require_output(const std::string& file) const {
   Words inputs = options.linked_files;
-  append(inputs, {options.program, options.exports_from});
+  append(inputs, {options.program, options.exports_from, options.feedback_from});
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (std::filesystem::equivalent(input, file, missing)) {
       throw Error(fmt::format("{} is an input, so it cannot be an output; choose another name", file));
     }
   }
+  // Only MLton knows which sources a program lists.
+  constexpr std::string_view kSources[] = {".sml", ".sig", ".fun", ".mlb"};
+  const auto is_source = [&](std::string_view suffix) { return file.ends_with(suffix); };
+  if (std::ranges::any_of(kSources, is_source) && std::filesystem::is_regular_file(file))
+    throw Error(fmt::format("{} may be an input, so it cannot be an output; choose another name", file));
   require_writable(file);
 }
 

@@ -15,6 +15,8 @@
 namespace kiloton::driver {
 namespace {
 
+constexpr const char* kAnySuffix = ".*";
+
 /// Things are made and registered under one hold of the lock, so a signal misses none.
 struct Registry {
   std::mutex lock;
@@ -30,6 +32,11 @@ Registry& registry() {
 void remove_quietly(const std::string& path) {
   std::error_code ignored;
   std::filesystem::remove_all(path, ignored);
+  if (!path.ends_with(kAnySuffix)) return;
+  const std::filesystem::path prefix = path.substr(0, path.size() - 1);
+  for (const auto& entry : std::filesystem::directory_iterator(prefix.parent_path(), ignored)) {
+    if (entry.path().string().starts_with(prefix.string())) std::filesystem::remove(entry, ignored);
+  }
 }
 
 [[noreturn]] void end_by(int signal) {
@@ -82,6 +89,10 @@ Temporary Temporary::file(const std::string& parent, const std::string& suffix) 
 
 Temporary Temporary::expected(const std::string& path) {
   return Temporary([&] { return path; });
+}
+
+Temporary Temporary::namesakes(const Temporary& file) {
+  return expected(std::filesystem::path(file.path()).replace_extension(kAnySuffix));
 }
 
 int supervise(const std::function<pid_t()>& spawn) {

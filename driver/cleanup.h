@@ -18,6 +18,8 @@ class Temporary {
   static Temporary file(const std::string& parent, const std::string& suffix);
   /// Takes charge of a name under which another program will write.
   static Temporary expected(const std::string& path);
+  /// The same for all names that differ from that of `file` only after its last dot.
+  static Temporary namesakes(const Temporary& file);
 
   Temporary(const Temporary&) = delete;
   Temporary& operator=(const Temporary&) = delete;

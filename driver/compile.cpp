@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "abi/feedback.h"
 #include "driver/back_end.h"
 #include "driver/build.h"
 #include "driver/exports.h"
@@ -26,12 +27,21 @@ struct CheckedProgram {
   std::string exports = {};  // C
 };
 
+bool starts_with_counts(const std::string& file) {
+  std::uint64_t mark = 0;
+  read_file(file).copy(reinterpret_cast<char*>(&mark), sizeof mark);
+  return mark == KT_FEEDBACK_MARK;
+}
+
 /// Finds now what would otherwise spoil a build at its end.
 void check_request(const Build& build) {
   const Options& options = build.options;
   uses_native_codegen(options);
   for (const std::string& file : options.linked_files) require_readable(file);
   if (!options.export_header.empty()) build.require_output(options.export_header);
+  if (fs::is_regular_file(options.feedback_to) && !fs::is_empty(options.feedback_to) &&
+      !starts_with_counts(options.feedback_to))
+    throw Error(fmt::format("{} holds something other than branch counts, so none can be added", options.feedback_to));
   if (options.format != Format::Executable) define_library_entries(library_name(options));
   if (options.stop >= Stop::Generated) runtime_archive(options);
   if (options.stop == Stop::Machine) build.require_output(output_file(options, ".machine"));
@@ -73,11 +83,16 @@ CheckedProgram load_source(const Build& build) {
   const FrontEnd front_end(build);
   deliver_front_end_files(build, front_end);
   if (build.options.stop == Stop::Machine) return {};
-  CheckedProgram loaded = read_dump(build, front_end.dump(), state);
-  front_end.recover_real_globals(loaded.program);
-  check(build, loaded.program);
-  loaded.exports = define_exports(read_file(front_end.header()), build.options.program);
-  return loaded;
+  try {
+    CheckedProgram loaded = read_dump(build, front_end.dump(), state);
+    front_end.recover_real_globals(loaded.program);
+    check(build, loaded.program);
+    loaded.exports = define_exports(read_file(front_end.header()), build.options.program);
+    return loaded;
+  } catch (const machine::Error& error) {
+    throw machine::Error(
+        error, fmt::format("that is in what MLton made of {}, which -keep machine saves", build.options.program));
+  }
 }
 
 CheckedProgram load_saved_dump(const Build& build) {

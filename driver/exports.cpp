@@ -90,6 +90,8 @@ std::string define_exports(std::string_view header, const std::string& path) {
 }
 
 std::string define_library_entries(const std::string& name) {
+  if (!name.empty() && std::isdigit(static_cast<unsigned char>(name[0])))
+    throw Error(fmt::format("the library's name, '{}', is not a C identifier; give another with -libname", name));
   return fmt::format(
       "{0} void kt_open_library(int argc, char** argv);\n"
       "{0} void kt_close_library(void);\n\n"

@@ -35,10 +35,21 @@ std::string parent_of(const std::string& file) {
   return parent.empty() ? "." : parent;
 }
 
-/// A device or a pipe, such as /dev/null, is written and never replaced.
+/// A device, a pipe or a name for an open descriptor, such as /dev/stdout, is added to and never replaced.
 bool is_stream(const std::string& file) {
   std::error_code missing;
-  return fs::is_other(file, missing) || file == "/dev/stdout";
+  if (!fs::exists(file, missing)) return false;
+  for (fs::path link = file; fs::is_symlink(link); link = link.parent_path() / fs::read_symlink(link)) {
+    if (fs::canonical(parent_of(link)).string().starts_with("/proc/")) return true;
+  }
+  return fs::is_other(file);
+}
+
+void write_in_mode(const std::string& file, std::string_view text, const char* mode) {
+  std::FILE* stream = std::fopen(file.c_str(), mode);
+  if (!stream) fail("write", file);
+  const bool whole = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
+  if (std::fclose(stream) != 0 || !whole) fail("write", file);
 }
 
 }  // namespace
@@ -61,12 +72,7 @@ std::uint64_t hash_file(const std::string& file) {
   return hash;
 }
 
-void write_file(const std::string& file, std::string_view text) {
-  std::FILE* stream = std::fopen(file.c_str(), "wbe");
-  if (!stream) fail("write", file);
-  const bool whole = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
-  if (std::fclose(stream) != 0 || !whole) fail("write", file);
-}
+void write_file(const std::string& file, std::string_view text) { write_in_mode(file, text, "wbe"); }
 
 void require_writable(const std::string& file) {
   if (is_stream(file)) return;
@@ -75,7 +81,7 @@ void require_writable(const std::string& file) {
 }
 
 void publish(const std::string& finished, const std::string& file) {
-  if (is_stream(file)) return write_file(file, read_file(finished));
+  if (is_stream(file)) return write_in_mode(file, read_file(finished), "abe");
   const Temporary neighbour = Temporary::file(parent_of(file), "");
   std::error_code failure;
   fs::copy_file(finished, neighbour.path(), fs::copy_options::overwrite_existing, failure);

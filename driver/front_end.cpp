@@ -110,7 +110,14 @@ machine::StateLayout mlton_state_layout(const Build& build) {
   for (const std::string& line : split(ask_mlton_for_path_map(build), "\n")) {
     if (!line.starts_with(kVariable)) continue;
     const std::string library = line.substr(kVariable.size());
-    return machine::StateLayout(read_file(fmt::format("{}/targets/{}/constants", library, build.options.target)));
+    try {
+      return machine::StateLayout(read_file(fmt::format("{}/targets/{}/constants", library, build.options.target)));
+    } catch (const machine::Error& error) {
+      run_mlton(build, {.words = {find_mlton(build.options)}, .output_file = build.scratch("version")});
+      const std::string version = read_file(build.scratch("version"));
+      throw machine::Error(
+          error, fmt::format("this is {}, and Kiloton needs 20241230 or later", version.substr(0, version.find('\n'))));
+    }
   }
   throw Error(fmt::format("{} is not MLton: it knows no LIB_MLTON_DIR", find_mlton(build.options)));
 }
@@ -119,7 +126,7 @@ FrontEnd::FrontEnd(const Build& build)
     : build_(build),
       directory_(access(".", W_OK) == 0 ? "." : build.scratch("")),
       wrapper_(Temporary::file(directory_, ".mlb")),
-      dump_(Temporary::expected(fs::path(wrapper_.path()).replace_extension(".machine"))) {
+      written_(Temporary::namesakes(wrapper_)) {
   const Options& options = build.options;
   const Build::Phase phase(build, "front end");
   write_file(wrapper_.path(),
@@ -129,6 +136,8 @@ FrontEnd::FrontEnd(const Build& build)
   run({"-keep", "machine", "-stop-pass", "machineSimplify", "-show-types", "true", "-layout-width", width,
        "-export-header", header()});
 }
+
+std::string FrontEnd::dump() const { return fs::path(wrapper_.path()).replace_extension(".machine"); }
 
 void FrontEnd::run(const Words& last_flags) const {
   const Options& options = build_.options;
@@ -143,16 +152,15 @@ void FrontEnd::run(const Words& last_flags) const {
   append(command.words, last_flags);
   command.words.push_back(fs::path(wrapper_.path()).filename());
   const int status = build_.run(command);
-  if (options.mlton_keeps) rename_kept_files();
+  if (options.mlton_keeps) deliver_kept_files();
   if (status != 0) throw FrontEndFailure(status);
 }
 
-void FrontEnd::rename_kept_files() const {
+void FrontEnd::deliver_kept_files() const {
   const std::string prefix = fs::path(wrapper_.path()).stem();
   for (const fs::path& file : fs::directory_iterator(directory_)) {
     const std::string name = file.filename();
     if (!name.starts_with(prefix) || file == wrapper_.path() || file == dump()) continue;
-    const Temporary kept = Temporary::expected(file);
     build_.deliver(file, fs::path(build_.options.program).stem().string() + name.substr(prefix.size()));
   }
 }

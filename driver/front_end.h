@@ -26,7 +26,7 @@ class FrontEnd {
  public:
   explicit FrontEnd(const Build& build);
 
-  const std::string& dump() const { return dump_.path(); }
+  std::string dump() const;
   std::string header() const { return build_.scratch("exports.h"); }
 
   /// Gives a value to each real global that has none in the dump. If there is one, MLton runs again.
@@ -34,12 +34,12 @@ class FrontEnd {
 
  private:
   void run(const Words& last_flags) const;
-  void rename_kept_files() const;
+  void deliver_kept_files() const;
 
   const Build& build_;
   std::string directory_;
   Temporary wrapper_;
-  Temporary dump_;
+  Temporary written_;  // by MLton, beside the wrapper
 };
 
 }  // namespace kiloton::driver

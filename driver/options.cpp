@@ -55,14 +55,7 @@ std::string library_directory(const Options& options) {
 }
 
 std::string target_architecture(const Options& options) {
-#if defined(__x86_64__)
-  constexpr const char* kHost = "x86_64-linux-gnu";
-#elif defined(__aarch64__)
-  constexpr const char* kHost = "aarch64-linux-gnu";
-#else
-  constexpr const char* kHost = "this machine";
-#endif
-  const std::string triple = options.target == "self" ? kHost : options.target;
+  const std::string triple = options.target == "self" ? kHostTriple : options.target;
   if (triple == "x86_64-linux-gnu") return "amd64";
   if (triple == "aarch64-linux-gnu") return "arm64";
   throw Error(fmt::format("cannot compile for {}: the targets are x86_64-linux-gnu and aarch64-linux-gnu", triple));

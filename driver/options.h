@@ -91,6 +91,13 @@ std::string product_file(const Options& options);
 /// The NAME of NAME_open and NAME_close.
 std::string library_name(const Options& options);
 std::string library_directory(const Options& options);
+#if defined(__x86_64__)
+inline constexpr const char* kHostTriple = "x86_64-linux-gnu";
+#elif defined(__aarch64__)
+inline constexpr const char* kHostTriple = "aarch64-linux-gnu";
+#else
+inline constexpr const char* kHostTriple = "this machine";
+#endif
 /// "amd64" or "arm64", as MLton calls them.
 std::string target_architecture(const Options& options);
 bool uses_native_codegen(const Options& options);

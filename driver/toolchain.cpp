@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string runtime_directory(const Options& options) {
-  const bool is_host = options.target == "self" || options.target == KILOTON_HOST_PROCESSOR "-linux-gnu";
+  const bool is_host = options.target == "self" || options.target == kHostTriple;
   return library_directory(options) + (is_host ? "" : "/targets/" + options.target);
 }
 

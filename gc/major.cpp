@@ -40,6 +40,7 @@ class Compaction {
 
   [[nodiscard]] size_t live_bytes() const { return live_bytes_; }
   [[nodiscard]] size_t weaks_alive() const { return weaks_alive_; }
+  [[nodiscard]] size_t weaks_cleared() const { return weaks_cleared_; }
 
   void run() {
     const Address base = table_.covered.begin;
@@ -107,7 +108,7 @@ class Compaction {
       for_each_element_slot(large_slices_[index].elements, *large_slices_[index].shape, updater());
     }
     for (size_t chunk = next_chunk_++; chunk < table_.chunks.size(); chunk = next_chunk_++) {
-      if (must_update(chunk)) weaks_alive_ += update_chunk(chunk);
+      if (must_update(chunk)) update_chunk(chunk);
       std::atomic_ref(is_updated_[chunk]).store(true, std::memory_order_release);
       move_updated_chunks();
     }
@@ -134,9 +135,9 @@ class Compaction {
     return !is_dead;
   }
 
-  // Returns how many weaks keep their targets.
-  [[gnu::noinline]] [[nodiscard]] size_t update_chunk(size_t chunk) const {
+  [[gnu::noinline]] void update_chunk(size_t chunk) {
     size_t weaks_alive = 0;
+    size_t weaks_cleared = 0;
     const Range span = span_of(chunk);
     const Shapes shapes = heap_.layouts.shapes();
     const Updater update = updater();
@@ -160,7 +161,7 @@ class Compaction {
           start += shape.size;
           for_each_field_slot(object, shape, update_in_run);
           if (shape.kind == Kind::Weak) [[unlikely]]
-            weaks_alive += update_weak(object) ? 1 : 0;
+            ++(update_weak(object) ? weaks_alive : weaks_cleared);
         } else {
           const Address object = start + KT_SEQUENCE_PREFIX;
           const Shape& shape = shapes[header_of(object)];
@@ -169,7 +170,8 @@ class Compaction {
         }
       }
     }
-    return weaks_alive;
+    weaks_alive_ += weaks_alive;
+    weaks_cleared_ += weaks_cleared;
   }
 
   void move_runs(Range span) const {
@@ -197,6 +199,7 @@ class Compaction {
   std::atomic<bool> is_moving_ = false;
   size_t moved_ = 0;
   std::atomic<size_t> weaks_alive_ = 0;
+  std::atomic<size_t> weaks_cleared_ = 0;
 };
 
 void poison_dead_sequences(const Heap& heap) {
@@ -219,7 +222,9 @@ MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
     poison({table.covered.begin, heap.old.begin});
     poison({heap.old.end, std::max(heap.old.end, table.covered.end)});
   }
-  return {.live = compaction.live_bytes() + heap.large.used(), .weaks_alive = compaction.weaks_alive()};
+  return {.live = compaction.live_bytes() + heap.large.used(),
+          .weaks_alive = compaction.weaks_alive(),
+          .weaks_cleared = compaction.weaks_cleared()};
 }
 
 }  // namespace kiloton::gc

@@ -13,6 +13,7 @@ struct MajorPlan {
 struct MajorOutcome {
   size_t live = 0;  // old and large
   size_t weaks_alive = 0;
+  size_t weaks_cleared = 0;
 };
 
 // Marks, clears weaks, sweeps the large space and compacts the old space in place. There must be no young objects.

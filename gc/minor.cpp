@@ -62,7 +62,7 @@ class MinorCollection {
     outcome_.aged = heap_.survivors.size();
     copy_from_remembered_set();
     copy_from_roots();
-    update_weaks(first_promoted);
+    update_weaks();
     outcome_.promoted = heap_.old.end - first_promoted;
     outcome_.copied = outcome_.promoted + survivors_.size();
     heap_.survivors = survivors_;
@@ -180,6 +180,7 @@ class MinorCollection {
     store(slot, copy);
     if (shape.kind == Kind::Weak) {
       keeps_weak_targets_ ? push_if_young(copy + weak::kTarget) : weaks_.push(copy);
+      if (mature_.contains(start)) ++outcome_.weaks_promoted;
     } else if (shape.kind == Kind::Sequence && shape.pointer_count == 0) {
       outcome_.plain += minus_or_zero(extent.size(), kLongestInlineCopy);
     } else {
@@ -189,7 +190,7 @@ class MinorCollection {
     }
   }
 
-  void update_weaks(Address first_promoted) {
+  void update_weaks() {
     constexpr size_t kAhead = 8;
     size_t still_watched = 0;
     for (size_t index = 0; index < weaks_.size(); ++index) {
@@ -210,7 +211,6 @@ class MinorCollection {
         store(object + weak::kTarget, copy);
         if (is_old && heap_.is_young(copy)) weaks_[still_watched++] = object;
       }
-      if (is_old && object > first_promoted) ++outcome_.weaks_promoted;
     }
     weaks_.truncate(still_watched);
   }

@@ -9,6 +9,7 @@ constexpr size_t kCacheSizedEden = kMiB;
 constexpr size_t kTinyEden = 4 * kKiB;
 constexpr size_t kLargestEden = 128 * kMiB;
 constexpr size_t kLeastHeadroom = 18 * kMiB;
+constexpr size_t kFinalizerAllowance = 28 * kMiB;
 
 // Eden's size is judged by the bytes allocated for each byte that minor collections work on. It doubles when that falls
 // below this, and halves when it is several times more. A large eden slows the program itself, so must save more.
@@ -77,13 +78,17 @@ void Sizing::choose_old_edens(const MinorOutcome& outcome) {
   old_edens_left_ = old_edens_in_a_row_ = most_survived ? std::min(2 * old_edens_in_a_row_ + 1, kLongestRun) : 0;
 }
 
-void Sizing::after_major(size_t mature) {
+void Sizing::after_major(size_t mature, bool awaits_finalizers) {
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
-  const size_t generous = recent_live_ * 7 / 3 + kLeastHeadroom - mature;
+  const size_t usual = recent_live_ * 7 / 3 - mature;
+  const size_t generous =
+      kLeastHeadroom + (awaits_finalizers ? std::min(usual, kFinalizerAllowance + mature / 2) : usual);
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
   eden_ = std::min(eden_, largest_eden());
+  // Only a real minor collection renews this figure, so it must leave room for one.
+  recent_promotion_ = std::min(recent_promotion_, minus_or_zero(major_threshold_, mature) / 2);
 }
 
 void Sizing::after_request(size_t bytes) {

@@ -281,6 +281,8 @@ void Builder::start(BlockId block) {
 
 void Builder::add(Statement statement, const Operands& args) {
   if (!is_open_) fail("this follows a transfer, so it needs a label");
+  const bool gives_value = statement.kind == Statement::Kind::Move || statement.kind == Statement::Kind::New;
+  if (gives_value && statement.destination == kNone) fail("a move or an allocation needs a destination");
   statement.args = list(args);
   statement.position = position_;
   private_->statements.push_back(statement);

@@ -65,4 +65,7 @@ std::string describe(const Source& source, Position position, const std::string&
 Error::Error(const Source& source, Position position, const std::string& cause)
     : std::runtime_error(describe(source, position, cause)), position_(position) {}
 
+Error::Error(const Error& error, const std::string& note)
+    : std::runtime_error(fmt::format("{}\nnote: {}", error.what(), printable(note))), position_(error.position_) {}
+
 }  // namespace kiloton::machine

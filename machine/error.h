@@ -25,6 +25,9 @@ class Error : public std::runtime_error {
  public:
   Error(const Source& source, Position position, const std::string& cause);
 
+  /// The same, with a further line.
+  Error(const Error& error, const std::string& note);
+
   Position position() const { return position_; }
 
  private:

@@ -221,6 +221,7 @@ class BlockAllocator {
                       .origin = instr.origin,
                       .result = held,
                       .operands = {instr.operands[1]}});
+      release_dead_operands(out_.back(), 0);
       instr.operands = {held, Operand(first)};
       return reg;
     }

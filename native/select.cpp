@@ -110,9 +110,9 @@ bool Selector::can_repeat(Value test) const {
       return !next.empty() && function_[next[0]].op == Op::Load && function_[next[0]].args[0] == object;
     });
   };
-  return stretch_[home_[test]] == stretch_[block_] || std::none_of(inst.args.begin(), inst.args.end(), [&](Value arg) {
-           return code_.is_pointer(arg) && !is_read_next(arg);
-         });
+  if (function_.is_constant(inst.args.back()) && is_read_next(inst.args[0])) return true;
+  return stretch_[home_[test]] == stretch_[block_] ||
+         std::none_of(inst.args.begin(), inst.args.end(), [&](Value arg) { return code_.is_pointer(arg); });
 }
 
 Operand Selector::area_word(std::int32_t index) {

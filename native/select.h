@@ -51,7 +51,8 @@ class Selector {
   /// Whether `value` is an `op` of this block that nothing else uses.
   bool can_absorb(Value value, Op op) const;
   bool can_absorb_load(Value value, Type width) const;
-  /// Whether a test may be repeated here. That must keep no object alive for longer.
+  /// Whether a test may be repeated here. That must keep no object alive for longer, and sharing may make
+  /// two pointers equal.
   bool can_repeat(Value test) const;
   bool is_immediate(Value value) const { return function_.is_constant(value) && fits_immediate(value); }
 

@@ -125,6 +125,8 @@ class Profile {
 };
 
 Profile* volatile current = nullptr;
+// The Basis frees the profiles that it made. This one is freed when a library is opened again.
+Profile* first = nullptr;
 
 // False once the program has written its profile, after which it frees `current` but still runs a little.
 volatile bool is_running = false;
@@ -215,7 +217,9 @@ void write_unfinished_profile() {
 
 void start_profiling(bool resumes_world) {
   if (kt_program.profile_kind == KT_PROFILE_NONE) return;
-  current = Profile::create();
+  if (first == nullptr) std::atexit(write_unfinished_profile);
+  std::free(first);
+  current = first = Profile::create();
   is_running = true;
   ProfilingHooks hooks;
   if (kt_program.profile_kind == KT_PROFILE_ALLOC) hooks.allocated = charge_caller;
@@ -226,7 +230,6 @@ void start_profiling(bool resumes_world) {
   }
   set_profiling_hooks(hooks);
   if (kt_program.profile_kind == KT_PROFILE_TIME) start_timer();
-  std::atexit(write_unfinished_profile);
 }
 
 void profile_int_inf_result(size_t bytes) {
@@ -246,7 +249,9 @@ void GC_profileLeave(KtState* /*state*/) {
 void GC_profileInc(KtState* /*state*/, size_t ticks) { charge_caller(ticks); }
 
 void* GC_profileMalloc(KtState* /*state*/) { return Profile::create(); }
-void GC_profileFree(KtState* /*state*/, void* profile) { std::free(profile); }
+void GC_profileFree(KtState* /*state*/, void* profile) {
+  if (profile != first) std::free(profile);
+}
 void GC_profileWrite(KtState* /*state*/, void* profile, const char* path) {
   static_cast<Profile*>(profile)->write(path);
 }

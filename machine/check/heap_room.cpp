@@ -1,4 +1,4 @@
-// A function that spells out heap or stack checks must not allocate more than they make room for.
+// A function of a dump, or one that spells out a heap check, must not allocate more than its checks make room for.
 //
 // Some edges fix the room: those from a check that passed, and those from a call that may collect. Along the others it
 // flows, less what each block takes, and a block has the least that any edge brings. Blocks are taken in topological
@@ -26,7 +26,7 @@ bool reads_a_limit(const Program& program, const Statement& statement) {
   if (statement.kind != Statement::Kind::Primitive) return false;
   const Operand& first = program.operands[program[statement.args][0]];
   const Operation operation = primitives()[statement.id].operation;
-  return (operation == Operation::PointerLess && (first.is(StateField::Limit) || first.is(StateField::StackLimit))) ||
+  return (operation == Operation::PointerLess && first.is(StateField::Limit)) ||
          (operation == Operation::PointerDiff && first.is(StateField::LimitPlusSlop));
 }
 
@@ -131,13 +131,15 @@ class RoomChecker {
 
 void check_heap_room(Cursor& at) {
   const Program& program = at.program;
+  // Allocation profiling may put a call of its own between a test and its switch.
+  if (program.imports("GC_profileInc")) return;
   const auto has_check = [&](BlockId id) {
     return std::ranges::any_of(program[program.blocks[id].statements],
                                [&](const Statement& statement) { return reads_a_limit(program, statement); });
   };
   RoomChecker checker(at);
   for (const Function& function : program.functions) {
-    if (std::ranges::any_of(function.blocks, has_check)) checker.check(function);
+    if (!program.chunks.empty() || std::ranges::any_of(function.blocks, has_check)) checker.check(function);
   }
 }
 

@@ -168,6 +168,8 @@ void OperandChecker::check_destination(OperandId id) const {
   if (place.kind == Kind::Offset && place.value < 0) {
     if (place.value != kHeaderOffset) at_.fail("the length of a sequence cannot be changed");
     pointee(place, ObjectType::Kind::Sequence);
+    const ObjectType& sequence = program_.object_types[program_.pointee(program_.operands[place.base].type)];
+    if (!sequence.has_identity && !sequence.is_mutable()) at_.fail("the header of {} cannot be changed", sequence.name);
     return;
   }
   const ObjectType& object = program_.object_types[program_.pointee(program_.operands[place.base].type)];

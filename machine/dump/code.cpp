@@ -38,8 +38,8 @@ class CodeReader {
       in_.fail(word, fmt::format("label {} is already defined, on line {}", old.name, old.position.line));
     }
     Block block{.position = in_.position_of(word.data())};
-    read_header(block);
     statements_.clear();
+    read_header(block);
     while (!read_line(block)) {
     }
     fold_allocations(tables_, statements_);
@@ -82,12 +82,21 @@ class CodeReader {
     block.source_seq = frame_.source_seq;
   }
 
+  /// A pure function of constants gives its result straight to a global.
+  OperandId read_c_result(Position position) {
+    if (in_.peek() != 'G') return terms_.variable();
+    const OperandId global = terms_.operand();
+    const OperandId result = tables_.temporary("result", program_.operands[global].type);
+    statements_.push_back({.destination = global, .args = tables_.single(result), .position = position});
+    return result;
+  }
+
   void read_kind(Block& block) {
     if (in_.accept("Jump")) return;
     if (in_.accept("CReturn")) {
       block.kind = BlockKind::CReturn;
       in_.expect("{dst =");
-      if (in_.some()) block.params = tables_.single(terms_.variable());
+      if (in_.some()) block.params = tables_.single(read_c_result(block.position));
       in_.expect(", frameInfo =");
       if (in_.some()) read_frame_of(block);
       in_.expect(", func =");

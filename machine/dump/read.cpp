@@ -72,7 +72,18 @@ class DumpReader {
   }
 
   Program read() && {
-    read_version();
+    const std::string version = read_version();
+    try {
+      return read_rest();
+    } catch (const Error& error) {
+      if (version.starts_with(std::to_string(kOldestVersion))) throw;
+      throw Error(error,
+                  fmt::format("this dump is from MLton {}, and Kiloton is tested with {}", version, kOldestVersion));
+    }
+  }
+
+ private:
+  Program read_rest() {
     read_frames();
     if (in_.accept("SourceMaps:")) read_source_maps();
     in_.expect("ObjectTypes:");
@@ -91,8 +102,7 @@ class DumpReader {
     return std::move(program_);
   }
 
- private:
-  void read_version() {
+  std::string read_version() {
     const Position start = in_.position();
     if (!in_.accept("(* MLton")) {
       in_.fail(start, "this is not a dump of MLton's Machine IR: those start with `(* MLton VERSION *)`");
@@ -104,12 +114,14 @@ class DumpReader {
       in_.fail(version,
                fmt::format("this dump is from MLton {}, but Kiloton needs {} or later", version, kOldestVersion));
     }
+    std::string kept(version);
     do {
       in_.text_until("\n");
     } while (in_.accept("(*"));
     if (in_.peek() != '{') {
       in_.fail(in_.position(), "this file from MLton is not Machine IR, which `-keep machine` writes");
     }
+    return kept;
   }
 
   void require_index(Position position, std::uint32_t found, std::size_t expected) const {

@@ -42,6 +42,7 @@ Address GC_weakNew(KtState*, Address header, Address target) {
   gc::set_header(weak, header);
   gc::store(weak + gc::weak::kUnused, 0);
   gc::store(weak + gc::weak::kTarget, rooted.get());
+  if (the_heap().eden_is_old()) ++the_heap().old_weaks;
   note_allocation(gc::weak::kSize);
   return weak;
 }

@@ -286,11 +286,37 @@ def an_output_that_is_a_pipe_is_not_replaced(desk: Desk):
 
 
 @test
+def an_output_that_is_a_descriptor_is_added_to(desk: Desk):
+    desk.save_dump()
+    desk.build("-stop", "mir", "a.machine")
+    (desk.folder / "link").symlink_to("/proc/self/fd/1")
+    desk.write("log", "earlier\n")
+    for name in ("/dev/stdout", "/dev/fd/1", "link"):
+        succeed(["sh", "-c", '"$0" -stop mir -output "$1" a.machine >> log', desk.setting.kiloton, name], desk.folder)
+    expect_text("earlier\n" + 3 * read(desk.folder / "a.mir"), read(desk.folder / "log"))
+
+
+@test
+def faults_in_what_mlton_gives_name_their_source(desk: Desk):
+    desk.write("a.sml", HELLO)
+    desk.write("old/targets/self/constants", "")
+    desk.write("old/mlton", '#!/bin/sh\n[ $# = 0 ] && echo MLton 20130715 || echo LIB_MLTON_DIR old', 0o755)
+    desk.refuses("this is MLton 20130715", "-mlton", "old/mlton", "a.sml")
+    desk.write("odd", f"""#!/bin/sh
+        case "$*" in *path-map) exec {shlex.quote(str(mlton.fetch().tool()))} "$@";; esac
+        for input; do :; done
+        echo nonsense > "${{input%.mlb}}.machine" """, 0o755)  # fmt: skip
+    desk.refuses("what MLton made of a.sml", "-mlton", "./odd", "a.sml")
+
+
+@test
 def bad_requests_name_their_cause(desk: Desk):
     desk.save_dump()
     desk.write("a.sml", HELLO)
     desk.write("folder.sml/x", "")
     desk.write("a.mir", "")
+    desk.write("part.sig", "signature S = sig end")
+    desk.write("b.mir", 'func main() {\nasm "" () clobbers ("bogus")\nreturn\n}')
     before = {name: read(desk.folder / name) for name in desk.files()}
     for line, cause in {
         "missing.sml": "cannot read missing.sml: No such file",
@@ -301,6 +327,11 @@ def bad_requests_name_their_cause(desk: Desk):
         "-output a.sml a.sml": "a.sml is an input",
         "-export-header ./a.sml a.sml": "is an input",
         "-stop mir a.mir": "a.mir is an input",
+        "-stop mir -output part.sig a.machine": "part.sig may be an input",
+        "-feedback-from a.mir -output a.mir a.machine": "a.mir is an input",
+        "-feedback-to a.sml a.machine": "a.sml holds something other than branch counts",
+        "-format library -output lib3d.so a.sml": "give another with -libname",
+        "-target x86_64-linux-gnu -codegen native b.mir": 'b.mir:2:1: error: inline assembly cannot clobber "bogus"',
         "-output nowhere/a a.sml": "cannot write nowhere/a",
         "-output folder.sml a.sml": "Is a directory",
         "-codegen x86 a.sml": "-codegen takes native|amd64|c, not 'x86'",
@@ -348,7 +379,7 @@ def a_signal_leaves_nothing_behind(desk: Desk):
     desk.write("slow", f"""#!/bin/sh
         case "$*" in *path-map) exec {stock} "$@";; esac
         for input; do :; done
-        echo half > "${{input%.mlb}}.machine"
+        echo half | tee "${{input%.mlb}}.ssa" > "${{input%.mlb}}.machine"
         echo $$ > pid && mv pid started && exec sleep 600""", 0o755)  # fmt: skip
     started = desk.folder / "started"
     command = [desk.setting.kiloton, "-mlton", "./slow", "a.sml"]

@@ -268,6 +268,23 @@ TEST(Sizing, EdenGrowsWhileMuchSurvivesAndShrinksAfterwards) {
   EXPECT_EQ(sizing.eden(), smallest);
 }
 
+TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
+  Sizing sizing({}, 64 * kGiB, 64 * kGiB);
+  size_t live = 0;
+  for (int count = 0; count < 50; ++count) {
+    live = sizing.major_threshold() - live;
+    sizing.after_major(live, true);
+  }
+  EXPECT_LT(sizing.major_threshold(), 200 * kMiB);
+}
+
+TEST(Sizing, AMajorCollectionLeavesRoomForARealMinorOne) {
+  Sizing sizing({}, 64 * kGiB, 64 * kGiB);
+  sizing.after_minor({.allocated = 100 * kMiB, .copied = 100 * kMiB, .promoted = 100 * kMiB});
+  sizing.after_major(0);
+  EXPECT_LT(sizing.recent_promotion(), sizing.major_threshold());
+}
+
 TEST(Sizing, TheHeapStaysWithinThreeTimesTheLiveDataPlus64Megabytes) {
   for (size_t live = kKiB; live < 8 * kGiB; live *= 3) {
     Sizing sizing({}, 64 * kGiB, 64 * kGiB);

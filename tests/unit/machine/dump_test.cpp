@@ -112,6 +112,8 @@ TEST(Dump, RestoresTouchesOnlyWhereWeaksAreMade) {
 
 TEST(Dump, NamesWhatIsWrongWithTheFile) {
   EXPECT_THAT(dump_error(replaced(sample_dump(), "20241230", "20210117")), HasSubstr("from MLton 20210117"));
+  EXPECT_THAT(dump_error(replaced(replaced(sample_dump(), "20241230", "20290101"), "maxFrameSize", "largest")),
+              HasSubstr("from MLton 20290101"));
   EXPECT_THAT(dump_error(""), HasSubstr("the file is empty"));
   EXPECT_THAT(dump_error(std::string("\177ELF\0\0", 6)), HasSubstr("the file is binary"));
   EXPECT_THAT(dump_error(std::string("\xFF\xFE(\0", 4)), HasSubstr("UTF-16"));

@@ -71,6 +71,7 @@ constexpr Fault kBodyFaults[] = {
     {"p = new Words length 2\np.length = 3", "3:1: error: the length of a sequence cannot be changed"},
     {"p = new Words length 2\np.header = 11", "3:1: error: a new header must be that of a type of sequence with elements of the same size"},
     {"p = new Words length 2\nSequence_copy(p, 0, \"ab\", 0, 1)", "3:1: error: expected a sequence with the target's elements"},
+    {"p = \"abc\"\np.header = 11", "3:1: error: the header of String cannot be changed"},
     {"x = state.frontier", "2:1: error: state.frontier may appear only in MLton's forms"},
     {"x = &`a b`", "2:1: error: `a b` cannot be the name of a C symbol"},
     {"x = &kt_state", "2:1: error: `kt_state` cannot be imported"},
@@ -209,6 +210,12 @@ TEST(Builder, LaysFieldsOutAndKeepsNamesApart) {
   EXPECT_TRUE(types[first].has_identity);
   EXPECT_EQ(types[second].bytes, 12U);
   EXPECT_EQ(types[second].name, "A_2");
+}
+
+TEST(Builder, WantsADestinationForAMove) {
+  Builder builder;
+  builder.start(builder.function("main", {}, {}));
+  EXPECT_THAT(error_of([&] { builder.move(kNone, builder.constant(kWord32, 1)); }), HasSubstr("needs a destination"));
 }
 
 TEST(Builder, RefusesWhatIsUnfinishedOrStraysBetweenFunctions) {
