@@ -110,7 +110,13 @@ std::string Unit::call_c(std::uint32_t index, const std::vector<std::string>& ar
     put(declarations_, "{} {} {}({}) {};\n", visibility(symbol), c_type(callee.result), name, parameter_list(callee),
         asm_label(symbol));
   }
-  return fmt::format("{}({})", name, fmt::join(args, ", "));
+  // clang knows libm by its linker names, and would fold or move such a call whatever the rounding mode.
+  const auto pinned = [](Type type, const std::string& text) {
+    return is_real(type) ? fmt::format("kt_pin_{}({})", c_type(type), text) : text;
+  };
+  std::vector<std::string> passed;
+  for (std::size_t i = 0; i < args.size(); ++i) passed.push_back(pinned(callee.params[i].type, args[i]));
+  return pinned(callee.result.type, fmt::format("{}({})", name, fmt::join(passed, ", ")));
 }
 
 std::string Unit::suspending_wrapper(std::uint32_t index) {

@@ -26,10 +26,12 @@ Words mlton_command(const Options& options) {
     throw Error(fmt::format("unknown flag {}; see kiloton -help", options.unrecognised_flags[0]));
   }
   if (mlton.empty()) {
-    throw Error(
+    const std::string prefix = fs::path(library_directory(options)).parent_path().parent_path();
+    throw Error(fmt::format(
         "cannot find MLton, which Kiloton needs for Standard ML. Install MLton 20241230 or later and put `mlton` on "
-        "PATH, or name it with -mlton or KILOTON_MLTON. On Debian, `make install-mlton` in Kiloton's source "
-        "fetches a copy for an installed Kiloton, and `make` one for the build folder.");
+        "PATH, or name it with -mlton or KILOTON_MLTON. On Debian, this command in Kiloton's source fetches a copy:\n"
+        "  {}",
+        shell_text({"make", "install-mlton", "PREFIX=" + prefix})));
   }
   Words words = {mlton};
   if (options.mlton_runtime_words.empty()) {

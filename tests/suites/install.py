@@ -34,7 +34,7 @@ def a_moved_copy_compiles(setting: Setting, folder: Path) -> None:
     prefix = install_and_move(setting, folder)
     expect_working_compiler(setting, prefix, folder)
     refusal = execute([prefix / "bin/kiloton", "-output", "q", QUEENS], folder, env={**NO_MLTON, "PATH": str(folder)})
-    assert refusal.status == 1 and "make install-mlton" in refusal.err, refusal
+    assert refusal.status == 1 and f"make install-mlton 'PREFIX={prefix}'" in refusal.err, refusal
     assert r"\-codegen" in read(prefix / "share/man/man1/kiloton.1")
 
 

@@ -115,6 +115,24 @@ def check_exit(setting: Setting, emitter: str, folder: Path) -> None:
         assert (outcome.status, outcome.err) == expected, outcome
 
 
+def check_clang_leaves_libm_alone(setting: Setting, folder: Path) -> None:
+    """cosh 2 is inexact, so rounding up and rounding down must differ."""
+    (folder / "round.mir").write_text(
+        """import round_up(w32)
+        func main() -> w32 {
+          ccall round_up(0)
+          low = Real32_Math_cosh(2.0)
+          ccall round_up(1)
+          high = Real32_Math_cosh(2.0)
+          are_equal = Real32_equal(low, high)
+          return are_equal
+        }"""
+    )
+    (folder / "up.c").write_text("#include <fenv.h>\nvoid round_up(int up) { fesetround(up ? FE_UPWARD : FE_DOWNWARD); }")
+    setting.compile("c", ["-cc", "clang", "round.mir", "up.c"], folder)
+    succeed(["./round"], folder)
+
+
 def check_round_trip(setting: Setting, source: Path, folder: Path) -> None:
     """The program goes through text twice, and then passes as it does from the dump."""
     *flags, dump = regression.dump(source)
@@ -135,6 +153,7 @@ def cases(setting: Setting):
     for emitter in setting.emitters:
         yield Case(f"awkward-text/{emitter}", functools.partial(check_awkward_text, setting, emitter), quick=True)
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
+    yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
     for source in sources():
         action = functools.partial(check_round_trip, setting, source)
         yield Case(f"round-trip/{source.stem}", action, source.stem in regression.QUICK)
