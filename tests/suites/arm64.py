@@ -12,7 +12,10 @@ from scripts.cache import CHECKOUT
 from tests.harness import STRESS, Case, Setting, expect_text, succeed
 from tests.suites import programs, regression
 
-BEYOND_QEMU = {"select-many-sockets/c": "qemu aborts on a descriptor above 1,023"}
+BEYOND_QEMU = {
+    "select-many-sockets/c": "qemu aborts on a descriptor above 1,023",
+    "flags-check-every/c": "its thousands of major collections take over ten minutes under qemu",
+}
 # Collecting at every turn is slow under qemu, so these are short programs.
 STRESSED = {"callcc", "exn-history", "ffi-nested-callbacks", "finalizers", "int-inf.0", "size", "weak", "world1"}
 
