@@ -18,6 +18,7 @@ struct Builder::Private : Tables {
 
   TextMap names;  // each with the last suffix tried
   std::vector<Statement> statements;
+  std::vector<Position> argument_positions;
   std::vector<bool> started;
   std::uint32_t variable_count = 0;
 };
@@ -279,11 +280,24 @@ void Builder::start(BlockId block) {
   is_open_ = true;
 }
 
+void Builder::add_argument_position(Position position) { private_->argument_positions.push_back(position); }
+
+Range<OperandId> Builder::argument_list(const Operands& args) {
+  const Range<OperandId> listed = list(args);
+  std::vector<Position>& given = private_->argument_positions;
+  if (!given.empty() && given.size() == args.size()) {
+    program().id_positions.resize(listed.first);
+    program().id_positions.insert(program().id_positions.end(), given.begin(), given.end());
+  }
+  given.clear();
+  return listed;
+}
+
 void Builder::add(Statement statement, const Operands& args) {
   if (!is_open_) fail("this follows a transfer, so it needs a label");
   const bool gives_value = statement.kind == Statement::Kind::Move || statement.kind == Statement::Kind::New;
   if (gives_value && statement.destination == kNone) fail("a move or an allocation needs a destination");
-  statement.args = list(args);
+  statement.args = argument_list(args);
   statement.position = position_;
   private_->statements.push_back(statement);
 }
@@ -322,7 +336,7 @@ void Builder::end(Transfer transfer, const Operands& args) {
   std::vector<Statement>& statements = private_->statements;
   fold_allocations(*private_, statements);
   const bool may_store_values = transfer.kind == Transfer::Kind::Raise && args.empty();
-  transfer.args = list(may_store_values ? fold_raised_values(*private_, statements) : args);
+  transfer.args = argument_list(may_store_values ? fold_raised_values(*private_, statements) : args);
   transfer.position = position_;
   program().blocks[current_].statements = private_->list(statements);
   program().blocks[current_].transfer = transfer;

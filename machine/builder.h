@@ -38,6 +38,8 @@ class Builder {
 
   /// Where in the Source the things built from now on come from, for messages.
   void set_position(Position position) { position_ = position; }
+  /// The same for the next argument of the next statement or transfer. It counts only if given for all of them.
+  void add_argument_position(Position position);
   [[noreturn]] void fail(const std::string& cause) const;
 
   // Types. kWord8 to kWord64, kReal32, kReal64 and kCPointer need no building.
@@ -140,6 +142,7 @@ class Builder {
   const Field& field_of(OperandId object, ObjectType::Kind kind, std::uint32_t number) const;
   PrimitiveId primitive_named(std::string_view name) const;
   void add(Statement statement, const Operands& args);
+  Range<OperandId> argument_list(const Operands& args);
 
   std::unique_ptr<Private> private_;
   Position position_;

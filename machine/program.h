@@ -283,6 +283,7 @@ struct Program {
   std::vector<Chunk> chunks;  // bookkeeping
 
   std::vector<std::uint32_t> id_pool;
+  std::vector<Position> id_positions;  // of the arguments in id_pool, as far as they are known
   std::vector<Init> init_pool;
   std::vector<Case> case_pool;
   std::vector<Statement> statement_pool;

@@ -25,6 +25,19 @@ struct Cursor {
     fail(fmt::vformat(format, fmt::make_format_args(args...)));
   }
 
+  /// Calls `check` on each operand of `args` and its number, and points to that operand meanwhile.
+  template <typename Check>
+  void for_each_argument(Range<OperandId> args, const Check& check) {
+    const Position whole = position;
+    for (std::size_t i = 0; i < args.count; ++i) {
+      const std::size_t index = args.first + i;
+      const bool is_known = index < program.id_positions.size() && program.id_positions[index].line != 0;
+      position = is_known ? program.id_positions[index] : whole;
+      check(program.id_pool[index], i);
+    }
+    position = whole;
+  }
+
   std::string type(TypeId id) const;
   std::string operand(OperandId id) const;
   bool is_subtype(TypeId below, TypeId above) const;

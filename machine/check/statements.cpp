@@ -70,8 +70,9 @@ void check_move(CodeChecker& code, const Statement& move) {
     if (target.kind != BlockKind::Handler || target.function != program.blocks[code.at.block].function)
       code.at.fail("{} is not a handler of this function", target.name);
   }
-  const TypeId type = code.read(program[move.args][0], saves_link);
-  code.at.require_subtype(type, destination.type, "the value assigned");
+  code.at.for_each_argument(move.args, [&](OperandId arg, std::size_t) {
+    code.at.require_subtype(code.read(arg, saves_link), destination.type, "the value assigned");
+  });
 }
 
 /// Raw bits and packed words count as words.
@@ -111,13 +112,13 @@ void check_primitive(CodeChecker& code, const Statement& statement) {
       args.size() == 2 && is_primitive_idiom(primitive.operation, program.operands[args[0]], program.operands[args[1]]);
   const bool compares_pointers =
       primitive.operation == Operation::Equal && primitive.arguments[0] == kWord64 && program.is_objptr(type_of(0));
-  for (std::size_t i = 0; i < args.size(); ++i) {
+  code.at.for_each_argument(statement.args, [&](OperandId arg, std::size_t i) {
     const TypeId expected = compares_pointers ? kAnyObjptr : primitive.arguments[i];
-    if (!fits(program, code.read(args[i], in_idiom), expected)) {
+    if (!fits(program, code.read(arg, in_idiom), expected)) {
       at.mismatch(type_of(i), expected == kAnyObjptr ? "a pointer to an object" : at.type(expected),
                   fmt::format("argument {} of {}", i + 1, primitive.name));
     }
-  }
+  });
   if (primitive.operation == Operation::CopyElements) check_element_copy(at, type_of(0), type_of(2));
   at.require_count(statement.destination == kNone ? 0 : 1, primitive.result == kUnit ? 0 : 1, "result", primitive.name);
   if (statement.destination == kNone) return;
@@ -169,15 +170,15 @@ void check_asm(CodeChecker& code, const Statement& statement) {
   const auto args = program[statement.args];
   at.require_count(args.size(), source.constraints.size(), "argument", "the assembly text");
   check_asm_text(at, source.text, args.size() + (statement.destination == kNone ? 0 : 1));
-  for (std::size_t i = 0; i < args.size(); ++i) {
-    const TypeId type = code.read(args[i]);
+  code.at.for_each_argument(statement.args, [&](OperandId arg, std::size_t i) {
+    const TypeId type = code.read(arg);
     if (source.constraints[i] == InlineAsm::Constraint::Memory && type != kCPointer)
       at.mismatch(type, at.type(kCPointer), "a memory operand");
     if (source.constraints[i] == InlineAsm::Constraint::Immediate &&
-        (program.operands[args[i]].kind != Kind::Constant || program.types[type].kind != Type::Kind::Word)) {
-      at.fail("expected a constant word for an immediate operand, found {}", at.operand(args[i]));
+        (program.operands[arg].kind != Kind::Constant || program.types[type].kind != Type::Kind::Word)) {
+      at.fail("expected a constant word for an immediate operand, found {}", at.operand(arg));
     }
-  }
+  });
   if (statement.destination != kNone && program.is_objptr(program.operands[statement.destination].type)) {
     at.fail("assembly text cannot give a pointer to an object");
   }

@@ -22,7 +22,7 @@ class TransferChecker {
         exits_(program_.exits[block.exits]) {}
 
   void check() {
-    for (const OperandId arg : program_[transfer_.args]) code_.read(arg);
+    code_.at.for_each_argument(transfer_.args, [&](OperandId arg, std::size_t) { code_.read(arg); });
     switch (transfer_.kind) {
       case Transfer::Kind::Goto:
         enter(transfer_.next, BlockKind::Jump);
@@ -55,15 +55,21 @@ class TransferChecker {
     return target;
   }
 
-  /// `found` and `expected` map a position to a type.
-  template <typename Found, typename Expected>
-  void require_passed(std::size_t count, const Found& found, const Expected& expected, std::string_view item,
-                      std::string_view owner) const {
-    for (std::size_t i = 0; i < count; ++i) {
-      if (!at_.is_subtype(found(i), expected(i))) {
-        at_.mismatch(found(i), at_.type(expected(i)), fmt::format("{} {} of {}", item, i + 1, owner));
-      }
-    }
+  void require_fit(TypeId found, TypeId expected, std::string_view item, std::size_t i, std::string_view owner) const {
+    if (!at_.is_subtype(found, expected))
+      at_.mismatch(found, at_.type(expected), fmt::format("{} {} of {}", item, i + 1, owner));
+  }
+
+  /// `expected` maps a position to a type, here and in the next.
+  template <typename Expected>
+  void require_results(const std::vector<TypeId>& found, const Expected& expected, std::string_view owner) const {
+    for (std::size_t i = 0; i < found.size(); ++i) require_fit(found[i], expected(i), "result", i, owner);
+  }
+
+  template <typename Expected>
+  void require_passed(const Expected& expected, std::string_view item, std::string_view owner) const {
+    code_.at.for_each_argument(
+        transfer_.args, [&](OperandId arg, std::size_t i) { require_fit(type_of(arg), expected(i), item, i, owner); });
   }
 
   auto types_of(Range<OperandId> operands) const {
@@ -82,7 +88,7 @@ class TransferChecker {
     if (!inner.returns) return;
     if (!exits_.returns) at_.fail("{} may return, but this function is declared not to", target.name);
     at_.require_count(inner.results.size(), exits_.results.size(), "result", target.name);
-    require_passed(inner.results.size(), types_in(inner.results), types_in(exits_.results), "result", target.name);
+    require_results(inner.results, types_in(exits_.results), target.name);
   }
 
   void require_may_raise(const Block& target) const {
@@ -165,7 +171,7 @@ class TransferChecker {
   void check_call() const {
     const Block& callee = block_of_kind(transfer_.callee, BlockKind::Func);
     at_.require_count(transfer_.args.count, callee.params.count, "argument", callee.name);
-    require_passed(callee.params.count, types_of(transfer_.args), types_of(callee.params), "argument", callee.name);
+    require_passed(types_of(callee.params), "argument", callee.name);
     require_defined(transfer_.saved);
     if (transfer_.next == kNone) {
       if (transfer_.handler != kNone) at_.fail("a tail call cannot have a handler");
@@ -175,8 +181,7 @@ class TransferChecker {
     if (transfer_.frame_size != kNone) require_frame_size(continuation);
     if (const Exits& exits = program_.exits[callee.exits]; exits.returns) {
       at_.require_count(continuation.params.count, exits.results.size(), "result", callee.name);
-      require_passed(exits.results.size(), types_in(exits.results), types_of(continuation.params), "result",
-                     callee.name);
+      require_results(exits.results, types_of(continuation.params), callee.name);
     }
     if (transfer_.handler == kNone) return require_may_raise(callee);
     check_handler(continuation);
@@ -189,7 +194,7 @@ class TransferChecker {
     if (!code_.checked_c_functions[transfer_.callee]) check_c_function(code_, callee);
     code_.checked_c_functions[transfer_.callee] = true;
     at_.require_count(transfer_.args.count, callee.args.size(), "argument", name);
-    require_passed(callee.args.size(), types_of(transfer_.args), types_in(callee.args), "argument", name);
+    require_passed(types_in(callee.args), "argument", name);
     if (transfer_.next == kNone) return;
     const Block& target = enter(transfer_.next, BlockKind::CReturn);
     if (target.params.count != 0) {
@@ -207,8 +212,7 @@ class TransferChecker {
   void check_return() const {
     if (!exits_.returns) at_.fail("this function is declared not to return");
     at_.require_count(transfer_.args.count, exits_.results.size(), "result", "this function");
-    require_passed(exits_.results.size(), types_of(transfer_.args), types_in(exits_.results), "result",
-                   "this function");
+    require_passed(types_in(exits_.results), "result", "this function");
     for (const BlockId id : program_[transfer_.arrives_at.value_or(Range<BlockId>{})]) {
       const Block& target = block_of_kind(id, BlockKind::Cont);
       at_.require_count(transfer_.args.count, target.params.count, "result", target.name);

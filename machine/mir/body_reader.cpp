@@ -95,7 +95,7 @@ class BodyReader {
       const OperandId destination = terms_.assign(results[0], builder_.pointer_to({contents.type}));
       return builder_.allocate(destination, contents.type, contents.inits, contents.length);
     }
-    const OperandId source = terms_.operand(terms_.type_of(results[0]));
+    const OperandId source = terms_.argument(terms_.type_of(results[0]));
     builder_.move(terms_.assign(results[0], builder_.type_of(source)), source);
   }
 
@@ -138,7 +138,7 @@ class BodyReader {
       const std::optional<unsigned> constraint = in_.accept_one_of(kConstraintWords);
       if (!constraint) in_.fail_expecting("`reg`, `mem` or `imm`");
       code.constraints.push_back(static_cast<InlineAsm::Constraint>(*constraint));
-      args.push_back(terms_.operand());
+      args.push_back(terms_.argument());
     });
     if (in_.continues_with("clobbers")) in_.list([&] { code.clobbers.push_back(in_.string()); });
     builder_.inline_asm(assign(results, kNone), std::move(code), args);
@@ -184,7 +184,7 @@ class BodyReader {
     Operands all;
     if (in_.at_line_end()) return all;
     do {
-      all.push_back(terms_.operand(all.size() < wanted.size() ? wanted[all.size()] : kNone));
+      all.push_back(terms_.argument(all.size() < wanted.size() ? wanted[all.size()] : kNone));
     } while (all.size() < kMaxArguments && in_.accept(","));
     return all;
   }
@@ -197,7 +197,7 @@ class BodyReader {
   }
 
   void branch() {
-    const OperandId condition = terms_.operand(kWord32);
+    const OperandId condition = terms_.argument(kWord32);
     BlockId likely = kNone;
     in_.expect("then");
     const bool first_is_unlikely = in_.accept("unlikely");
@@ -209,7 +209,7 @@ class BodyReader {
   }
 
   void switch_on() {
-    const OperandId test = terms_.operand();
+    const OperandId test = terms_.argument();
     std::vector<Case> cases;
     BlockId otherwise = kNone;
     BlockId likely = kNone;

@@ -247,12 +247,17 @@ OperandId TermReader::selection(OperandId base) {
   return builder_.field(base, field_number(base));
 }
 
+OperandId TermReader::argument(TypeId wanted) {
+  builder_.add_argument_position(in_.token().position);
+  return operand(wanted);
+}
+
 Builder::Operands TermReader::arguments(std::span<const TypeId> wanted) {
   Builder::Operands args;
   in_.list([&] {
     if (args.size() == kMaxArguments)
       in_.fail(in_.token().position, fmt::format("there are more than {} arguments", kMaxArguments));
-    args.push_back(operand(args.size() < wanted.size() ? wanted[args.size()] : kNone));
+    args.push_back(argument(args.size() < wanted.size() ? wanted[args.size()] : kNone));
   });
   return args;
 }

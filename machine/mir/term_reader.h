@@ -63,6 +63,8 @@ class TermReader {
   ObjectTypeId object_type();
   /// A bare number takes its type from `wanted`.
   OperandId operand(TypeId wanted = kNone) { return operand(wanted, 0); }
+  /// An operand that a statement or transfer takes. Messages about it will point to it.
+  OperandId argument(TypeId wanted = kNone);
   /// `wanted` has the types of as many arguments as are known.
   Builder::Operands arguments(std::span<const TypeId> wanted);
   Builder::Operands variables();
