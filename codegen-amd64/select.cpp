@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 namespace kiloton::amd64 {
@@ -11,7 +10,9 @@ namespace kiloton::amd64 {
 using native::as_constant;
 using native::in_register;
 
-RegSet clobber_named(std::string_view name) {
+namespace {
+
+RegSet clobber_named(std::string_view name, std::uint32_t inline_asm) {
   if (name.starts_with('%')) name.remove_prefix(1);
   if (name == "cc" || name == "memory") return 0;
   for (Reg reg = 0; reg < kR15; ++reg) {
@@ -21,9 +22,11 @@ RegSet clobber_named(std::string_view name) {
   for (unsigned number = 0; xmm(number) < native::kMaxRegs; ++number) {
     if (name == fmt::format("xmm{}", number)) return bit(xmm(number));
   }
-  throw std::invalid_argument(
-      fmt::format("inline assembly cannot clobber \"{}\": name rax to r14 or an xmm register", name));
+  throw ssa::BadInlineAsm(
+      inline_asm, fmt::format("inline assembly cannot clobber \"{}\": name rax to r14 or an xmm register", name));
 }
+
+}  // namespace
 
 bool Selector::is_free(const Inst& inst) const {
   if (inst.op == Op::Truncate) {
@@ -237,7 +240,7 @@ void Selector::select_inline_asm(Value value, const Inst& inst) {
   const ssa::InlineAsm& code = module_.inline_asms[inst.aux];
   native::Instr instr = {.form = &form::kInlineAsm, .source = value};
   if (inst.type != Type::None) instr.result = in_register(value);
-  for (const std::string& name : code.clobbers) instr.clobbers |= clobber_named(name);
+  for (const std::string& name : code.clobbers) instr.clobbers |= clobber_named(name, inst.aux);
   for (std::size_t i = 0; i < inst.args.size(); ++i) {
     Operand operand = code.arguments[i] == Constraint::Immediate ? as_constant(inst.args[i]) : reg(inst.args[i]);
     if (code.arguments[i] == Constraint::Memory) operand.kind = Kind::Memory;

@@ -15,9 +15,6 @@ using ssa::Op;
 using ssa::Type;
 using ssa::Value;
 
-/// Throws std::invalid_argument unless inline assembly may change that register.
-RegSet clobber_named(std::string_view name);
-
 class Selector final : public native::Selector {
  public:
   Selector(const Program& program, native::Code& code)

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "codegen-amd64/emit.h"
-#include "codegen-amd64/select.h"
 #include "codegen-amd64/vectors.h"
 #include "codegen-c/emit.h"
 #include "driver/error.h"
@@ -52,16 +51,13 @@ void check_profiling(const ssa::Module& module, const Options& options) {
   }
 }
 
-/// Which registers exist is for the target to say, but only the program still knows where they were named.
-void check_clobbers(const machine::Program& program) {
+/// Which registers exist is for the target to say, but only the program knows where they were asked for.
+std::vector<machine::Position> inline_asm_positions(const machine::Program& program) {
+  std::vector<machine::Position> positions(program.inline_asms.size());
   for (const machine::Statement& statement : program.statement_pool) {
-    if (statement.kind != machine::Statement::Kind::Asm) continue;
-    try {
-      std::ranges::for_each(program.inline_asms[statement.id].clobbers, amd64::clobber_named);
-    } catch (const std::invalid_argument& error) {
-      throw machine::Error(program.source, statement.position, error.what());
-    }
+    if (statement.kind == machine::Statement::Kind::Asm) positions[statement.id] = statement.position;
   }
+  return positions;
 }
 
 ssa::Module lift(const Build& build, machine::Program program) {
@@ -94,7 +90,8 @@ void optimise(const Build& build, ssa::Module& module) {
 
 std::vector<std::string> generate_code(const Build& build, machine::Program program, std::uint64_t program_hash) {
   const Options& options = build.options;
-  if (uses_native_codegen(options)) check_clobbers(program);
+  const machine::Source source = program.source;
+  const std::vector<machine::Position> asm_positions = inline_asm_positions(program);
   ssa::Module module = lift(build, std::move(program));
   check_profiling(module, options);
   module.magic = magic_number(options, program_hash);
@@ -112,9 +109,13 @@ std::vector<std::string> generate_code(const Build& build, machine::Program prog
     return codegen_c::emit(std::move(module), emit_options);
   }
   const bool is_read = options.keep_generated || options.stop == Stop::Generated;
-  return amd64::emit(
-      std::move(module),
-      {.jobs = options.jobs, .verify = options.passes.verify, .has_v3 = options.has_v3, .annotate = is_read});
+  try {
+    return amd64::emit(
+        std::move(module),
+        {.jobs = options.jobs, .verify = options.passes.verify, .has_v3 = options.has_v3, .annotate = is_read});
+  } catch (const ssa::BadInlineAsm& error) {
+    throw machine::Error(source, asm_positions.at(error.index), error.what());
+  }
 }
 
 }  // namespace kiloton::driver

@@ -97,7 +97,7 @@ class BlockAllocator {
     if (reg == kNoReg) {
       reg = farthest(allocation_.class_of(value) & ~locked_);
       if (reg == kNoReg)
-        throw std::invalid_argument("inline assembly in " + code_.function.name + " needs too many registers");
+        throw ssa::BadInlineAsm(code_.function[source_].aux, "inline assembly needs more registers than there are");
       evict(reg);
     }
     locked_ |= bit(reg);
@@ -264,6 +264,7 @@ class BlockAllocator {
   }
 
   void allocate(Instr& instr) {
+    source_ = instr.source;
     for_each_used_value(instr, [&](Value, Reg) { advance(); });
     const Value result = defined_value(instr);
     const Reg wanted = result == kNone ? kNoReg : allocation_.hints.wanted(result);
@@ -300,6 +301,7 @@ class BlockAllocator {
   std::vector<Instr> out_;
   BlockId block_ = kNone;
   Distance position_ = 0;
+  Value source_ = kNone;  // of the current instruction; only inline assembly can run out of registers
   Holdings now_;
   RegSet locked_ = 0;     // by the current instruction
   RegSet promised_ = 0;   // to the loop's header, or to a demand in this block

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,6 +75,13 @@ struct InlineAsm {
   std::string text;
   std::vector<Constraint> arguments;
   std::vector<std::string> clobbers;  // register names; flags and memory always count as clobbered
+};
+
+/// What the target throws for assembly that it cannot honour.
+struct BadInlineAsm : std::invalid_argument {
+  BadInlineAsm(std::uint32_t which, const std::string& cause) : std::invalid_argument(cause), index(which) {}
+
+  std::uint32_t index;  // into Module::inline_asms
 };
 
 struct Kernel;

@@ -317,6 +317,8 @@ def bad_requests_name_their_cause(desk: Desk):
     desk.write("a.mir", "")
     desk.write("part.sig", "signature S = sig end")
     desk.write("b.mir", 'func main() {\nasm "" () clobbers ("bogus")\nreturn\n}')
+    operands = ", ".join(f"reg {number}" for number in range(15))
+    desk.write("c.mir", f'func main() {{\n  asm "" ({operands})\nreturn\n}}')
     before = {name: read(desk.folder / name) for name in desk.files()}
     for line, cause in {
         "missing.sml": "cannot read missing.sml: No such file",
@@ -332,6 +334,7 @@ def bad_requests_name_their_cause(desk: Desk):
         "-feedback-to a.sml a.machine": "a.sml holds something other than branch counts",
         "-format library -output lib3d.so a.sml": "give another with -libname",
         "-target x86_64-linux-gnu -codegen native b.mir": 'b.mir:2:1: error: inline assembly cannot clobber "bogus"',
+        "-target x86_64-linux-gnu -codegen native c.mir": "c.mir:2:3: error: inline assembly needs more registers",
         "-output nowhere/a a.sml": "cannot write nowhere/a",
         "-output folder.sml a.sml": "Is a directory",
         "-codegen x86 a.sml": "-codegen takes native|amd64|c, not 'x86'",
