@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kCallWeight = 6;
 
-std::size_t weight_of(const Inst& inst) {
+std::size_t statement_count(const Inst& inst) {
   if (inst.op == Op::Call || inst.op == Op::CallC) return kCallWeight;
   return inst.op == Op::Allocate ? 2 + inst.args.size() / 2 : 1;
 }
@@ -65,7 +65,7 @@ void split_instructions(Function& function, BlockId block, std::size_t limit) {
       weight = 0;
     }
     function.blocks[block].insts.push_back(value);
-    weight += weight_of(function[value]);
+    weight += statement_count(function[value]);
   }
   function.blocks[block].terminator = whole.terminator;
   function.blocks[block].edges = whole.edges;
@@ -81,15 +81,15 @@ std::vector<std::size_t> loop_depths(const Loops& loops) {
 
 }  // namespace
 
-std::size_t weight_of(const Function& function, BlockId block) {
-  std::size_t weight = function.blocks[block].edges.size() + weight_of(function.terminator(block));
-  for (const Value value : function.blocks[block].insts) weight += weight_of(function[value]);
+std::size_t statement_count(const Function& function, BlockId block) {
+  std::size_t weight = function.blocks[block].edges.size() + statement_count(function.terminator(block));
+  for (const Value value : function.blocks[block].insts) weight += statement_count(function[value]);
   return weight;
 }
 
-std::size_t weight_of(const Function& function) {
+std::size_t statement_count(const Function& function) {
   std::size_t weight = 0;
-  for (BlockId block = 0; block < function.blocks.size(); ++block) weight += weight_of(function, block);
+  for (BlockId block = 0; block < function.blocks.size(); ++block) weight += statement_count(function, block);
   return weight;
 }
 
@@ -99,7 +99,7 @@ void split_heavy_blocks(Function& function, std::size_t limit) {
     if (function.terminator(block).op == Op::Switch && function.blocks[block].edges.size() > limit + 1) {
       split_switch(function, block, limit);
     }
-    if (weight_of(function, block) > limit) split_instructions(function, block, limit);
+    if (statement_count(function, block) > limit) split_instructions(function, block, limit);
   }
 }
 
@@ -116,7 +116,7 @@ std::vector<Piece> cut_into_pieces(const Function& function, const Loops& loops,
     std::size_t fewest = SIZE_MAX;
     Piece piece;
     for (std::size_t end = begin, weight = 0; end < order.size();) {
-      weight += weight_of(function, order[end++]);
+      weight += statement_count(function, order[end++]);
       if (weight > limit && cut != begin) break;
       const std::size_t loops_cut = end == order.size() ? 0 : loops_cut_before(order[end]);
       if (loops_cut > fewest) continue;

@@ -10,8 +10,8 @@
 namespace kiloton::codegen_c {
 
 /// Roughly the number of C statements.
-std::size_t weight_of(const ssa::Function& function, ssa::BlockId block);
-std::size_t weight_of(const ssa::Function& function);
+std::size_t statement_count(const ssa::Function& function, ssa::BlockId block);
+std::size_t statement_count(const ssa::Function& function);
 
 /// Breaks up long blocks and wide switches, so that no block weighs much more than `limit`.
 void split_heavy_blocks(ssa::Function& function, std::size_t limit);

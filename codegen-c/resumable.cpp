@@ -30,11 +30,8 @@ bool leaves_thread(const Module& module, const CFunction& callee) {
 }
 
 std::vector<bool> find_leavers(const Module& module) {
-  return with_callers(module, [&](const Function& function) {
-    return std::ranges::any_of(function.blocks, [&](const Block& block) {
-      const Inst& last = function[block.terminator];
-      return last.op == Op::CallC && leaves_thread(module, module.c_functions[last.aux]);
-    });
+  return may_reach(module, [&](const Inst& last) {
+    return last.op == Op::CallC && leaves_thread(module, module.c_functions[last.aux]);
   });
 }
 
@@ -49,7 +46,7 @@ std::vector<bool> find_resumable(const Module& module, std::size_t piece_weight)
       if (calls_ml) nodes[last.aux].callers.push_back(id);
       if (calls_ml || (last.op == Op::CallC && suspends(module.c_functions[last.aux]))) ++nodes[id].obstacles;
     }
-    if (id == module.main || codegen_c::weight_of(function) > piece_weight) ++nodes[id].obstacles;
+    if (id == module.main || statement_count(function) > piece_weight) ++nodes[id].obstacles;
     if (nodes[id].obstacles == 0) ready.push_back(id);
   }
 

@@ -15,12 +15,10 @@
 namespace kiloton::driver {
 namespace {
 
-constexpr const char* kAnySuffix = ".*";
-
 /// Things are made and registered under one hold of the lock, so a signal misses none.
 struct Registry {
   std::mutex lock;
-  std::set<std::string> paths;
+  std::set<const Temporary*> temporaries;
   std::set<pid_t> children;
 };
 
@@ -29,21 +27,11 @@ Registry& registry() {
   return *kept_past_exit;
 }
 
-void remove_quietly(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-  if (!path.ends_with(kAnySuffix)) return;
-  const std::filesystem::path prefix = path.substr(0, path.size() - 1);
-  for (const auto& entry : std::filesystem::directory_iterator(prefix.parent_path(), ignored)) {
-    if (entry.path().string().starts_with(prefix.string())) std::filesystem::remove(entry, ignored);
-  }
-}
-
 [[noreturn]] void end_by(int signal) {
   registry().lock.lock();  // for good
   for (pid_t child : registry().children) kill(child, SIGTERM);
   for (pid_t child : registry().children) waitpid(child, nullptr, 0);
-  for (const std::string& path : registry().paths) remove_quietly(path);
+  for (const Temporary* temporary : registry().temporaries) temporary->remove();
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
@@ -53,16 +41,24 @@ void remove_quietly(const std::string& path) {
 
 }  // namespace
 
-Temporary::Temporary(const std::function<std::string()>& create) {
+Temporary::Temporary(const std::function<std::string()>& create, bool is_prefix) : is_prefix_(is_prefix) {
   const std::lock_guard hold(registry().lock);
   path_ = create();
-  registry().paths.insert(path_);
+  registry().temporaries.insert(this);
 }
 
 Temporary::~Temporary() {
   const std::lock_guard hold(registry().lock);
-  remove_quietly(path_);
-  registry().paths.erase(path_);
+  remove();
+  registry().temporaries.erase(this);
+}
+
+void Temporary::remove() const {
+  std::error_code ignored;
+  if (!is_prefix_) return static_cast<void>(std::filesystem::remove_all(path_, ignored));
+  for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(path_).parent_path(), ignored)) {
+    if (entry.path().string().starts_with(path_)) std::filesystem::remove(entry, ignored);
+  }
 }
 
 Temporary Temporary::directory() {
@@ -87,12 +83,8 @@ Temporary Temporary::file(const std::string& parent, const std::string& suffix) 
   });
 }
 
-Temporary Temporary::expected(const std::string& path) {
-  return Temporary([&] { return path; });
-}
-
 Temporary Temporary::namesakes(const Temporary& file) {
-  return expected(std::filesystem::path(file.path()).replace_extension(kAnySuffix));
+  return Temporary([&] { return file.path().substr(0, file.path().rfind('.') + 1); }, true);
 }
 
 int supervise(const std::function<pid_t()>& spawn) {

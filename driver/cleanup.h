@@ -16,9 +16,8 @@ class Temporary {
   static Temporary directory();
   /// A new, empty, hidden file in `parent`. Throws std::system_error if it cannot be made.
   static Temporary file(const std::string& parent, const std::string& suffix);
-  /// Takes charge of a name under which another program will write.
-  static Temporary expected(const std::string& path);
-  /// The same for all names that differ from that of `file` only after its last dot.
+  /// Takes charge of the names, under which another program will write, that differ from `file` only after its last
+  /// dot.
   static Temporary namesakes(const Temporary& file);
 
   Temporary(const Temporary&) = delete;
@@ -26,11 +25,14 @@ class Temporary {
   ~Temporary();
 
   const std::string& path() const { return path_; }
+  /// Removes it now, and reports no failure.
+  void remove() const;
 
  private:
-  explicit Temporary(const std::function<std::string()>& create);
+  explicit Temporary(const std::function<std::string()>& create, bool is_prefix = false);
 
   std::string path_;
+  bool is_prefix_;
 };
 
 /// Calls `spawn`, waits for the process that it starts, and returns the status as waitpid gives it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "abi/feedback.h"
@@ -29,7 +30,7 @@ struct CheckedProgram {
 
 bool starts_with_counts(const std::string& file) {
   std::uint64_t mark = 0;
-  read_file(file).copy(reinterpret_cast<char*>(&mark), sizeof mark);
+  std::ifstream(file, std::ios::binary).read(reinterpret_cast<char*>(&mark), sizeof mark);
   return mark == KT_FEEDBACK_MARK;
 }
 

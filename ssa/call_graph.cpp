@@ -1,5 +1,7 @@
 #include "ssa/call_graph.h"
 
+#include <algorithm>
+
 namespace kiloton::ssa {
 
 std::vector<std::vector<FunctionId>> find_callers(const Module& module) {
@@ -27,6 +29,12 @@ std::vector<bool> with_callers(const Module& module, const std::function<bool(co
     found[id] = true;
   }
   return found;
+}
+
+std::vector<bool> may_reach(const Module& module, const std::function<bool(const Inst&)>& test) {
+  return with_callers(module, [&](const Function& function) {
+    return std::ranges::any_of(function.blocks, [&](const Block& block) { return test(function[block.terminator]); });
+  });
 }
 
 std::size_t weight_of(const Function& function, const Block& block) {

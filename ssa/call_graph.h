@@ -32,6 +32,8 @@ void spread_to_callers(const Module& module, const Update& update) {
 
 /// The functions for which `test` holds, and all that may reach one by calls.
 std::vector<bool> with_callers(const Module& module, const std::function<bool(const Function&)>& test);
+/// The same for the functions in which `test` holds for some terminator.
+std::vector<bool> may_reach(const Module& module, const std::function<bool(const Inst&)>& test);
 
 /// A rough count of the machine instructions in a block or function.
 std::size_t weight_of(const Function& function, const Block& block);

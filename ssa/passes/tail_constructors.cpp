@@ -27,10 +27,7 @@ bool may_copy_stack(const Module& module, const Inst& inst) {
 }
 
 std::vector<bool> find_stack_copiers(const Module& module) {
-  return with_callers(module, [&](const Function& function) {
-    return std::ranges::any_of(function.blocks,
-                               [&](const Block& block) { return may_copy_stack(module, function[block.terminator]); });
-  });
+  return may_reach(module, [&](const Inst& last) { return may_copy_stack(module, last); });
 }
 
 /// The offset of the hole, if the block calls `self` and then only returns a fresh object that holds the result.
