@@ -14,6 +14,20 @@ using namespace ssa;
 
 namespace {
 
+/// Its own frames are found by comparing with each call. After a tail call, nothing would look for them.
+bool can_recur_by_jumps(const Module& module, FunctionId id) {
+  constexpr std::size_t kMostCalls = 4;
+  if (!module.source_lines.lines.empty()) return false;  // a debugger sees only the C stack
+  const Function& function = module.functions[id];
+  std::size_t calls = 0;
+  for (const Block& block : function.blocks) {
+    const Inst& last = function[block.terminator];
+    if (last.op == Op::TailCall) return false;
+    if (last.op == Op::Call && last.aux == id) ++calls;
+  }
+  return calls != 0 && calls <= kMostCalls;
+}
+
 class PieceWriter {
  public:
   PieceWriter(Unit& unit, FunctionId id, const FramePlan& plan, std::uint32_t piece)
@@ -22,6 +36,7 @@ class PieceWriter {
         function_(unit.module().functions[id]),
         plan_(plan),
         piece_(piece),
+        recurs_by_jumps_(unit.may_leave_thread(id) && plan.pieces.size() == 1 && can_recur_by_jumps(unit.module(), id)),
         code_(unit, function_) {}
 
   void run() {
@@ -45,6 +60,10 @@ class PieceWriter {
     put(text, " {{\n  KtResult r;\n{}{}{}", code_.declarations(c_parameters_), old_values_, detour);
     attribute(text, signature_start, function_.origin);
     text += body_;
+    if (recurs_by_jumps_) {
+      put(text, "leave:\n  if (!r.frontier && KT_STACK_CHANGED) return r;\n{}  kt_left_at = sp;\n  return r;\n",
+          own_returns_);
+    }
     const std::size_t end_start = text.size();
     text += "}\n";
     if (piece_ == 0 && unit_.is_resumable(id_)) {
@@ -132,7 +151,7 @@ class PieceWriter {
       for (const Move move : block_plan().entry_loads) put(entries_, "{} ", load(move));
       put(entries_, "goto b{};\n", block_);
     }
-    if (block_ != kEntry) put(body_, "b{}:\n", block_);
+    if (block_ != kEntry || recurs_by_jumps_) put(body_, "b{}:\n", block_);
     auto pending = block_plan().loads.begin();
     const auto load_for = [&](Value user) {
       for (; pending != block_plan().loads.end() && pending->before == user; ++pending) line("{}", load(pending->move));
@@ -257,7 +276,13 @@ class PieceWriter {
 
   void write_exit(const Inst& inst, std::string_view frontier) {
     for (std::size_t i = 1; i < inst.args.size(); ++i) line("{} = {};", passed(i), word_of(inst.args[i]));
-    line("return (KtResult){{{}, {}}};", frontier, inst.args.empty() ? "0" : word_of(inst.args[0]));
+    write_return(fmt::format("(KtResult){{{}, {}}}", frontier, inst.args.empty() ? "0" : word_of(inst.args[0])));
+  }
+
+  void write_return(std::string_view result) {
+    if (!recurs_by_jumps_) return line("return {};", result);
+    if (result != "r") line("r = {};", result);
+    line("goto leave;");
   }
 
   /// Passes the arguments that get no register, and gives the call itself.
@@ -301,9 +326,23 @@ class PieceWriter {
     write_edge(index);
   }
 
+  void write_recursion(const Inst& inst) {
+    const Site& site = block_plan().site;
+    put(own_returns_, "  if (KT_FIELD(u64, sp, 0) == (u64)&{}[{}]) {{ sp += {}; goto resume{}; }}\n", site_table(),
+        site_count_, site.size(), site.entry);
+    const std::string top = push_frame();
+    write_parameter_copies({kEntry, inst.args});
+    line("sp = {};", top);
+    line("goto b{};", kEntry);
+  }
+
   void write_call(const Inst& inst) {
     const bool has_frame = block_plan().site.entry != 0;
-    line("r = {};", prepare_call(inst, has_frame ? push_frame() : ""));
+    if (recurs_by_jumps_ && inst.aux == id_) {
+      write_recursion(inst);
+    } else {
+      line("r = {};", prepare_call(inst, has_frame ? push_frame() : ""));
+    }
     if (has_frame) write_resumption();
     const bool may_leave = unit_.may_leave_thread(inst.aux);
     if (block().edges.size() == 2) {
@@ -312,7 +351,7 @@ class PieceWriter {
         write_landing(1, "(char*)KT_FRONTIER");
       });
     } else if (may_leave || unit_.module().functions[inst.aux].may_raise) {
-      line("if (KT_UNLIKELY(!r.frontier)) return r;");
+      write_nested("if (KT_UNLIKELY(!r.frontier))", [&] { write_return("r"); });
     }
     write_landing(0, "r.frontier");
   }
@@ -342,6 +381,7 @@ class PieceWriter {
   const Function& function_;
   const FramePlan& plan_;
   const std::uint32_t piece_;
+  const bool recurs_by_jumps_;  // since resuming each of its frames from the trampoline would be dear
   Instructions code_;
   BlockId block_ = kNone;
   BlockId next_block_ = kNone;
@@ -354,6 +394,7 @@ class PieceWriter {
   std::string old_values_;
   std::string sites_;
   std::string entries_;
+  std::string own_returns_;
   std::string body_;
 };
 

@@ -43,6 +43,8 @@ extern KT_HIDDEN char kt_state[];
 extern KT_HIDDEN u64 kt_values[];
 /* One test on entry finds both a deep C stack and a resumption, for which kt_limit is the complement of the entry. */
 extern KT_HIDDEN u64 kt_limit, kt_stack_limit;
+/* Where a function that returns to its own frames by jumps found the first that is not its own. */
+extern KT_HIDDEN char* kt_left_at;
 #define KT_DETOUR() KT_UNLIKELY((u64)__builtin_dwarf_cfa() < kt_limit)
 #define KT_TAKE_ENTRY() (entry = ~kt_limit, kt_limit = kt_stack_limit, r.frontier = frontier, r.value = kt_values[0], entry)
 
@@ -79,6 +81,7 @@ enum { C_STACK_BYTES = 256 << 10, LEAST_C_STACK_BYTES = 4 << 10 };
 KT_HIDDEN void kt_cross_stack_barrier(void);
 
 u64 kt_values[VALUE_COUNT], kt_limit, kt_stack_limit;
+char* kt_left_at;
 static jmp_buf* innermost_run;
 static KtResume* pending_resume;
 static u32 pending_entry;
@@ -112,6 +115,7 @@ static KT_NOINLINE void trampoline(void) {
   KtResume* const resume = pending_resume;
   pending_resume = 0;
   KT_STACK_CHANGED = 0;
+  kt_left_at = sp;
   if (resume) {
     kt_limit = ~(u64)pending_entry;
     r = resume(r.frontier, sp);
@@ -122,16 +126,18 @@ static KT_NOINLINE void trampoline(void) {
       KT_STACK_CHANGED = 0;
       r.frontier = (char*)KT_FRONTIER;
       sp = (char*)KT_STACK_TOP;
+    } else if (kt_left_at > sp) {
+      sp = kt_left_at;
     }
     const KtSite* site = (const KtSite*)KT_FIELD(u64, sp, 0);
     if (KT_UNLIKELY(site == &kt_stack_barrier)) {
       KT_STACK_TOP = (u64)sp;
       kt_cross_stack_barrier();
-      sp = (char*)KT_STACK_TOP;
+      kt_left_at = sp = (char*)KT_STACK_TOP;
       KT_STACK_CHANGED = 0;
       continue;
     }
-    sp += site->size;
+    kt_left_at = sp += site->size;
     kt_values[0] = r.value;
     kt_limit = ~(u64)site->entry;
     r = site->resume(r.frontier, sp);
