@@ -15,6 +15,16 @@
 /* While frontier <= limit, this many bytes can be allocated with no further test. */
 enum { KT_HEAP_SLOP = 512 };
 
+/* The heap pointers that the runtime holds. Each is KT_FILLER when it has none. */
+struct KtRoots {
+  uintptr_t older_frames; /* the segment that continues the stack (frames.h) */
+  uintptr_t current_thread;
+  uintptr_t saved_thread;
+  uintptr_t signal_thread;
+  uintptr_t call_from_c_thread;
+  uintptr_t argument; /* of a runtime function that is about to collect */
+};
+
 struct KtState {
   /* Next free byte, a multiple of 8. Compiled code keeps it in a register and publishes it around some calls. */
   char* frontier;
@@ -34,9 +44,10 @@ struct KtState {
   /* Set by the runtime, only within a suspending call, when it moves or replaces frames or return words. Generated C
    * clears it, and has a value of its own for it. */
   uint32_t stack_changed;
-  /* For unwinders (frames.h): where the runtime keeps the segment that continues the stack, and its watermarks. */
-  const uintptr_t* older_frames;
-  const struct KtWatermark* watermarks_end;
+  const struct KtWatermark* watermarks_end; /* for unwinders (frames.h) */
+  /* Compiled code may use these two in place of calling the GC_ functions that only get or set them. */
+  struct KtRoots roots;
+  void** call_from_c_operands;
 };
 
 KT_EXTERN struct KtState kt_state;

@@ -112,7 +112,7 @@ std::string before_segment_end() {
 
 std::string before_stack_barrier() {
   const Bytes run = load(state_named_by_nop(), offsetof(KtState, c_stack));
-  const Bytes segment = load(load(state_named_by_nop(), offsetof(KtState, older_frames)));
+  const Bytes segment = load(state_named_by_nop(), offsetof(KtState, roots.older_frames));
   return fmt::format("{}{}{}{}", kAtReturnWord, enter_segment(segment, run), set_register(kRbx, run), kNopNamingState);
 }
 

@@ -10,6 +10,7 @@ namespace kiloton::gc {
 using Address = uintptr_t;
 
 inline constexpr size_t kWord = 8;
+inline constexpr size_t kCacheLine = 64;
 inline constexpr size_t kKiB = 1024;
 inline constexpr size_t kMiB = 1024 * kKiB;
 inline constexpr size_t kGiB = 1024 * kMiB;

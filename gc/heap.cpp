@@ -18,8 +18,7 @@ Heap::Heap(const Options& options)
       survivors{memory.survivors[0].begin, memory.survivors[0].begin},
       old{memory.mature.begin, memory.mature.begin},
       old_touched_end(old.end) {
-  roots.fill(kNothing);
-  kt_state.older_frames = &roots[kOlderFrames];
+  for_each_runtime_root([](Address slot) { store(slot, kNothing); });
   kt_state.young_start = pointer_to(memory.young.begin);
   kt_state.young_quarters = memory.young.size() / 4;
   const Address first = memory.first_eden.begin;

@@ -15,22 +15,16 @@
 
 namespace kiloton::gc {
 
-// Pointers that the runtime holds.
-enum Root : size_t {
-  kOlderFrames,  // the segment that continues the stack
-  kCurrentThread,
-  kSavedThread,
-  kSignalThread,
-  kCallFromCThread,
-  kArgument,  // of a runtime function that is about to collect
-  kRootCount
-};
-
 // Small objects are copied in whole blocks, so every space can be read and written this far past its end.
 inline constexpr size_t kOverrun = 64;
 
 inline Address frontier() { return address_of(kt_state.frontier); }
 inline size_t free_young_bytes() { return address_of(kt_state.limit_plus_slop) - frontier(); }
+
+template <typename Visit>
+void for_each_runtime_root(Visit&& visit) {
+  for (size_t offset = 0; offset < sizeof(KtRoots); offset += kWord) visit(address_of(&kt_state.roots) + offset);
+}
 
 // Opens the heap check again, unless a signal is waiting for it.
 inline void publish_limit() {
@@ -62,7 +56,7 @@ struct Heap {
   // Visits every root but the stack.
   template <typename Visit>
   void for_each_global_slot(Visit&& visit) {
-    for (Address& root : roots) visit(address_of(&root));
+    for_each_runtime_root(visit);
     for (KtRun* run = kt_state.c_stack; run != nullptr; run = run->outer) visit(address_of(&run->paused_frames));
     for (const Address slot : static_slots()) visit(slot);
   }
@@ -93,7 +87,6 @@ struct Heap {
   Range eden;
   Range survivors;  // the part in use, as for `old`
   Range old;
-  std::array<Address, kRootCount> roots;
   Buffer<Address> weaks_with_young_targets;  // old ones
   Buffer<Address> minor_work;
 

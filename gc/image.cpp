@@ -19,7 +19,7 @@ struct Header {
   Range old;
   uint64_t large_count;
   uint64_t note;
-  std::array<Address, kRootCount> roots;
+  KtRoots roots;
 };
 
 // Each step is one to one, so a change to any single word changes the sum.
@@ -68,8 +68,8 @@ class Reader {
     for (uint64_t left = header_.large_count; left != 0; --left) read_large_sequence();
     std::sort(large_.begin(), large_.end(), [](const Move& a, const Move& b) { return a.from < b.from; });
 
-    heap_.roots = header_.roots;
-    for (Address& root : heap_.roots) relocate_slot(address_of(&root));
+    kt_state.roots = header_.roots;
+    for_each_runtime_root([this](Address slot) { relocate_slot(slot); });
     const auto relocate = [this](Address object, const Shape& shape) { relocate_object(object, shape); };
     heap_.layouts.for_each_object(heap_.old, relocate);
     for (const int which : kSavedStatics) heap_.layouts.for_each_object(static_range(which), relocate);
@@ -136,7 +136,7 @@ void write_image(Heap& heap, uint64_t note, std::FILE* file) {
     sum.add(words);
     if (words.size() != 0) std::fwrite(pointer_to(words.begin), 1, words.size(), file);
   };
-  Header header = {kSignature, fingerprint(), address_of(&kt_program), heap.old, 0, note, heap.roots};
+  Header header = {kSignature, fingerprint(), address_of(&kt_program), heap.old, 0, note, kt_state.roots};
   heap.large.for_each_sequence([&](Address /*sequence*/) { ++header.large_count; });
   write(bytes_of(header));
   write(heap.old);

@@ -84,7 +84,7 @@ class Pool {
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
   Work work_;
   unsigned busy_ = 0;
-  alignas(64) std::atomic<bool> is_wanted_ = false;
+  alignas(kCacheLine) std::atomic<bool> is_wanted_ = false;
 };
 
 // For words that the other thread may be reading.

@@ -30,12 +30,13 @@ Address write_segments(Heap& heap, Address start) {
   Range frames = heap.stack.frames();
   for (size_t limit = kSmallestSegment;; limit = std::min(2 * limit, kLargestSegment)) {
     const size_t bytes = end_of_segment(frames, limit, reader) - frames.begin;
-    const Address object = write_segment(start, {frames.begin, frames.begin + bytes});
+    const Address end = start + segment::kOverhead + bytes;
+    const bool is_last = bytes == frames.size();
+    move_bytes(frames_of_segment_at(start), frames.begin, bytes);
+    seal_segment(start, bytes, is_last ? kt_state.roots.older_frames : end + KT_SEQUENCE_PREFIX);
+    if (is_last) return end;
     frames.begin += bytes;
-    start += segment::kOverhead + bytes;
-    const bool is_last = frames.size() == 0;
-    store(object + segment::kOlder, is_last ? heap.roots[kOlderFrames] : start + KT_SEQUENCE_PREFIX);
-    if (is_last) return start;
+    start = end;
   }
 }
 

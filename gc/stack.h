@@ -19,23 +19,22 @@ inline constexpr size_t kShortRun = 256;
 // A short run goes in blocks from its end, so up to three words before it are copied too. Frames that have just run are
 // read a word at a time, since a load that spans two stores waits until all stores have finished.
 template <bool kHaveJustRun>
-void copy_frames(Address to, Range run) {
+[[gnu::always_inline]] inline void copy_short_run(Address to, Range run) {
   constexpr size_t kBlock = 4 * kWord;
-  if (run.size() > kShortRun) return move_bytes(to, run.begin, run.size());
   to += run.size();
-  for (Address from = run.end; from > run.begin;) {
-    from -= kBlock;
-    to -= kBlock;
+#pragma GCC unroll 8
+  for (size_t back = kBlock; back <= kShortRun; back += kBlock) {
+    if (run.size() <= back - kBlock) return;
     if constexpr (kHaveJustRun) {
-      const auto word = [&](size_t index) { return *pointer_to<volatile Address>(from + kWord * index); };
+      const auto word = [&](size_t index) { return *pointer_to<volatile Address>(run.end - back + kWord * index); };
       const auto copy_pair = [&](size_t index) {
         const Address pair [[gnu::vector_size(2 * kWord)]] = {word(index), word(index + 1)};
-        std::memcpy(pointer_to(to + kWord * index), &pair, sizeof pair);
+        std::memcpy(pointer_to(to - back + kWord * index), &pair, sizeof pair);
       };
       copy_pair(0);
       copy_pair(2);
     } else {
-      std::memcpy(pointer_to(to), pointer_to(from), kBlock);
+      std::memcpy(pointer_to(to - back), pointer_to(run.end - back), kBlock);
     }
   }
 }
@@ -56,8 +55,11 @@ class Stack {
   void assign(Range run) const {
     kt_state.stack_top = pointer_to(bottom_ - run.size());
     kt_state.stack_changed = 1;
-    copy_frames<false>(bottom_ - run.size(), run);
+    run.size() <= kShortRun ? copy_short_run<false>(top(), run) : move_bytes(top(), run.begin, run.size());
   }
+
+  // Drops all frames, so that the next return meets the barrier. There must be no watermarks.
+  void clear() const { assign({}); }
 
   [[nodiscard]] bool has_watermarks() const { return !watermarks_.empty(); }
   void remove_newest_watermark();

@@ -45,8 +45,9 @@ class Verifier {
       panic("gc-verify, %s: the frontier %#zx is not a word of eden, %#zx to %#zx", when_, frontier(), heap_.eden.begin,
             heap_.eden.end);
     }
-    for (const Address& root : heap_.roots)
-      check_slot({"runtime's roots", address_of(&heap_.roots), 0}, address_of(&root));
+    for_each_runtime_root([this](Address slot) {
+      check_slot({"runtime's roots", address_of(&kt_state.roots), 0}, slot);
+    });
     for (const int which : {KT_STATICS_ROOTS, KT_STATICS_COUNTED}) {
       heap_.layouts.for_each_object(static_range(which),
                                     [this](Address object, const Shape& /*shape*/) { pending_.push(object); });

@@ -40,6 +40,7 @@ constexpr Pass kPeel = {"peel-loops", peel_loops};
 
 constexpr Pass kPasses[] = {
     {.name = "tidy", .required = true},
+    {.name = "inline-accessors", .on_module = inline_accessors},
     kSummarize,
     kSimplify,
     {.name = "arguments", .on_module = drop_arguments, .spans_functions = true},

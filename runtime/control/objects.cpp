@@ -11,6 +11,18 @@ using kiloton::runtime::note_allocation;
 using kiloton::runtime::Rooted;
 using kiloton::runtime::the_heap;
 
+namespace {
+
+[[gnu::noinline]] void copy_to_old_elements(gc::Range to, Address from, const gc::Shape& shape) {
+  gc::Heap& heap = the_heap();
+  gc::move_bytes(to.begin, from, to.size());
+  gc::for_each_element_slot(to, shape, [&heap, is_young = heap.is_young](Address slot) {
+    if (is_young(gc::load(slot))) heap.remembered.add(slot);
+  });
+}
+
+}  // namespace
+
 // A static object may lie below the young ones too, and is a root already.
 void kt_remember(void* slot) {
   gc::RememberedSet& remembered = the_heap().remembered;
@@ -28,11 +40,9 @@ void GC_sequenceCopy(KtState*, Address to, size_t to_index, Address from, size_t
   gc::Heap& heap = the_heap();
   const gc::Shape& shape = heap.layouts.shape_of(to);
   const gc::Range written = {to + to_index * shape.size, to + (to_index + count) * shape.size};
-  gc::move_bytes(written.begin, from + from_index * shape.size, written.size());
-  if (!heap.remembered.covers(to)) return;
-  gc::for_each_element_slot(written, shape, [&heap, is_young = heap.is_young](Address slot) {
-    if (is_young(gc::load(slot))) heap.remembered.add(slot);
-  });
+  from += from_index * shape.size;
+  if (shape.pointer_count != 0 && heap.remembered.covers(to)) return copy_to_old_elements(written, from, shape);
+  gc::move_bytes(written.begin, from, written.size());
 }
 
 Address GC_weakNew(KtState*, Address header, Address target) {

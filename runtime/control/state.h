@@ -15,7 +15,6 @@ inline gc::Heap& the_heap() { return *std::launder(reinterpret_cast<gc::Heap*>(h
 
 struct ControlState {
   ProfilingHooks hooks;
-  void** call_from_c_operands = nullptr;
   bool is_in_signal_handler = false;
   bool gc_signal_is_pending = false;
   bool is_original = true;  // false just after a world is loaded
@@ -33,12 +32,12 @@ inline void note_allocation(size_t bytes) {
 // Keeps a value alive and up to date while a runtime function collects.
 class Rooted {
  public:
-  explicit Rooted(gc::Address value) { the_heap().roots[gc::kArgument] = value; }
+  explicit Rooted(gc::Address value) { kt_state.roots.argument = value; }
   Rooted(const Rooted&) = delete;
   Rooted& operator=(const Rooted&) = delete;
-  ~Rooted() { the_heap().roots[gc::kArgument] = gc::kNothing; }
+  ~Rooted() { kt_state.roots.argument = gc::kNothing; }
 
-  [[nodiscard]] gc::Address get() const { return the_heap().roots[gc::kArgument]; }
+  [[nodiscard]] gc::Address get() const { return kt_state.roots.argument; }
 };
 
 // While this lives, the current thread's object holds its frames as a paused one's does. It may collect when made.

@@ -28,21 +28,20 @@ Address new_thread(Address frames) {
 Address pause_current_thread(size_t bytes_needed) {
   gc::Heap& heap = the_heap();
   const Address frames = gc::save_frames(heap, 0);
-  const Address thread = heap.roots[gc::kCurrentThread];
+  const Address thread = kt_state.roots.current_thread;
   gc::store(thread + gc::thread::kBytesNeeded, bytes_needed);
   heap.write(thread + gc::thread::kFrames, frames);
   return frames;
 }
 
 bool must_enter_signal_handler() {
-  return kt_state.signal_is_pending != 0 && kt_state.atomic_state == 0 &&
-         the_heap().roots[gc::kSignalThread] != gc::kNothing;
+  return kt_state.signal_is_pending != 0 && kt_state.atomic_state == 0 && kt_state.roots.signal_thread != gc::kNothing;
 }
 
 void begin_signal_handler(Address interrupted) {
   kt_state.signal_is_pending = 0;
   control.is_in_signal_handler = true;
-  the_heap().roots[gc::kSavedThread] = interrupted;
+  kt_state.roots.saved_thread = interrupted;
 }
 
 // Pauses the current thread and resumes `target`, or the signal handler in its place if one is due.
@@ -55,27 +54,35 @@ void begin_signal_handler(Address interrupted) {
   }
   if (must_enter_signal_handler()) [[unlikely]] {
     kt_state.atomic_state = 1;
-    begin_signal_handler(std::exchange(target, the_heap().roots[gc::kSignalThread]));
+    begin_signal_handler(std::exchange(target, kt_state.roots.signal_thread));
   }
   resume(target);
   if (control.hooks.entered_thread != nullptr) control.hooks.entered_thread();
 }
 
-void take_frames(gc::Heap& heap, Address thread) {
-  heap.roots[gc::kCurrentThread] = thread;
-  gc::load_segment(heap, gc::load(thread + gc::thread::kFrames));
+// Makes `thread` the current one, and gives its frames.
+Address take_frames(Address thread) {
+  const Address frames = gc::load(thread + gc::thread::kFrames);
   gc::store(thread + gc::thread::kFrames, gc::kNothing);
+  kt_state.roots.current_thread = thread;
+  return frames;
 }
 
+// A call from C leaves the caller's frames in the heap when it ends. If C calls again they need not move at all.
+enum class Switch { Plain, FromCaller, ToCaller };
+
 // Most switches need no collection, and meet no signal and no profiler.
+template <Switch kKind>
 [[gnu::always_inline]] inline void switch_threads(Address target) {
   gc::Heap& heap = the_heap();
   if (control.hooks.leaving_thread != nullptr || kt_state.signal_is_pending != 0 ||
       gc::load(target + gc::thread::kBytesNeeded) != 0 || !gc::can_save_frames_at_once(heap, 0)) [[unlikely]] {
     return switch_any_threads(target, 0);
   }
-  heap.write(heap.roots[gc::kCurrentThread] + gc::thread::kFrames, gc::save_frames_at_once(heap));
-  take_frames(heap, target);
+  const bool is_saved = kKind == Switch::FromCaller && heap.stack.frames().size() == 0;
+  const Address frames = is_saved ? kt_state.roots.older_frames : gc::save_frames_at_once(heap);
+  heap.write(kt_state.roots.current_thread + gc::thread::kFrames, frames);
+  (kKind == Switch::ToCaller ? gc::await_segment : gc::load_segment)(heap, take_frames(target));
 }
 
 // Tells unwinders where the frames that called C have gone.
@@ -84,7 +91,7 @@ void show_paused_frames(Address segment) {
 }
 
 void raise_gc_signal() {
-  if (the_heap().roots[gc::kSignalThread] == gc::kNothing) return;
+  if (kt_state.roots.signal_thread == gc::kNothing) return;
   control.gc_signal_is_pending = true;
   if (!control.is_in_signal_handler) signal_arrived();
 }
@@ -93,7 +100,7 @@ void raise_gc_signal() {
 
 void resume(Address thread) {
   gc::Heap& heap = the_heap();
-  take_frames(heap, thread);
+  gc::load_segment(heap, take_frames(thread));
   const size_t bytes_needed = gc::load(thread + gc::thread::kBytesNeeded);
   gc::store(thread + gc::thread::kBytesNeeded, 0);
   gc::ensure_young_bytes(heap, bytes_needed);
@@ -102,11 +109,11 @@ void resume(Address thread) {
 
 ExposedFrames::ExposedFrames() { gc::load_segment(the_heap(), pause_current_thread(0)); }
 
-ExposedFrames::~ExposedFrames() { gc::store(the_heap().roots[gc::kCurrentThread] + gc::thread::kFrames, gc::kNothing); }
+ExposedFrames::~ExposedFrames() { gc::store(kt_state.roots.current_thread + gc::thread::kFrames, gc::kNothing); }
 
 void prepare_main_thread() {
   gc::Heap& heap = the_heap();
-  heap.roots[gc::kCurrentThread] = new_thread(gc::kNothing);
+  kt_state.roots.current_thread = new_thread(gc::kNothing);
   heap.stack.push_first_frame(gc::address_of(kt_program.start));
 }
 
@@ -131,8 +138,8 @@ using namespace kiloton::runtime;
 void kt_cross_stack_barrier() {
   gc::Heap& heap = the_heap();
   if (heap.stack.has_watermarks()) return heap.stack.remove_newest_watermark();
-  if (heap.roots[gc::kOlderFrames] == gc::kNothing) gc::panic("A thread returned or raised past its oldest frame.");
-  gc::load_segment(heap, heap.roots[gc::kOlderFrames]);
+  if (kt_state.roots.older_frames == gc::kNothing) gc::panic("A thread returned or raised past its oldest frame.");
+  gc::load_segment(heap, kt_state.roots.older_frames);
 }
 
 void GC_collect(KtState*, size_t bytes, int32_t force) {
@@ -146,7 +153,7 @@ void GC_collect(KtState*, size_t bytes, int32_t force) {
   } else {
     gc::ensure_young_bytes(heap, needed);
   }
-  if (must_enter_signal_handler()) return switch_any_threads(heap.roots[gc::kCurrentThread], needed);
+  if (must_enter_signal_handler()) return switch_any_threads(kt_state.roots.current_thread, needed);
   gc::publish_limit();
 }
 
@@ -155,7 +162,7 @@ void GC_copyCurrentThread(KtState*) {
   const size_t frame_bytes = heap.stack.frames().size();
   const gc::Address frames = gc::save_frames(heap, gc::thread::kSize);
   gc::load_segment(heap, frames);
-  heap.roots[gc::kSavedThread] = new_thread(frames);
+  kt_state.roots.saved_thread = new_thread(frames);
   note_allocation(gc::thread::kSize + frame_bytes);
 }
 
@@ -168,20 +175,20 @@ gc::Address GC_copyThread(KtState*, gc::Address thread) {
 
 void GC_switchToThread(KtState*, gc::Address thread, size_t /*unused*/) {
   add_to_atomic_state(-1);
-  switch_threads(thread);
+  switch_threads<Switch::Plain>(thread);
 }
 
-gc::Address GC_getCurrentThread(KtState*) { return the_heap().roots[gc::kCurrentThread]; }
-gc::Address GC_getSavedThread(KtState*) { return std::exchange(the_heap().roots[gc::kSavedThread], gc::kNothing); }
-void GC_setSavedThread(KtState*, gc::Address thread) { the_heap().roots[gc::kSavedThread] = thread; }
-void GC_setSignalHandlerThread(KtState*, gc::Address thread) { the_heap().roots[gc::kSignalThread] = thread; }
-void GC_setCallFromCHandlerThread(KtState*, gc::Address thread) { the_heap().roots[gc::kCallFromCThread] = thread; }
-void** GC_getCallFromCOpArgsResPtr(KtState*) { return control.call_from_c_operands; }
+gc::Address GC_getCurrentThread(KtState*) { return kt_state.roots.current_thread; }
+gc::Address GC_getSavedThread(KtState*) { return std::exchange(kt_state.roots.saved_thread, gc::kNothing); }
+void GC_setSavedThread(KtState*, gc::Address thread) { kt_state.roots.saved_thread = thread; }
+void GC_setSignalHandlerThread(KtState*, gc::Address thread) { kt_state.roots.signal_thread = thread; }
+void GC_setCallFromCHandlerThread(KtState*, gc::Address thread) { kt_state.roots.call_from_c_thread = thread; }
+void** GC_getCallFromCOpArgsResPtr(KtState*) { return kt_state.call_from_c_operands; }
 
 // The switch that follows takes one from atomic_state, and the handler must start with 1.
 void GC_startSignalHandler(KtState*) {
   kt_state.atomic_state = 2;
-  begin_signal_handler(the_heap().roots[gc::kCurrentThread]);
+  begin_signal_handler(kt_state.roots.current_thread);
 }
 
 void GC_finishSignalHandler(KtState*) { control.is_in_signal_handler = false; }
@@ -189,14 +196,13 @@ void GC_finishSignalHandler(KtState*) { control.is_in_signal_handler = false; }
 // The Basis's dispatcher starts two levels deep in a critical section, and its worker comes back one level deep.
 void kt_call_from_c(void** operands) {
   if (!heap_is_open()) gc::die("C called a Standard ML function while its program or library was not open.");
-  gc::Heap& heap = the_heap();
   add_to_atomic_state(2);
-  control.call_from_c_operands = operands;
-  heap.roots[gc::kSavedThread] = heap.roots[gc::kCurrentThread];
-  switch_threads(heap.roots[gc::kCallFromCThread]);
-  show_paused_frames(gc::load(heap.roots[gc::kSavedThread] + gc::thread::kFrames));
+  kt_state.call_from_c_operands = operands;
+  kt_state.roots.saved_thread = kt_state.roots.current_thread;
+  switch_threads<Switch::FromCaller>(kt_state.roots.call_from_c_thread);
+  show_paused_frames(gc::load(kt_state.roots.saved_thread + gc::thread::kFrames));
   kt_program.run();
-  switch_threads(GC_getSavedThread(&kt_state));
+  switch_threads<Switch::ToCaller>(GC_getSavedThread(&kt_state));
   show_paused_frames(gc::kNothing);
   add_to_atomic_state(-1);
   gc::publish_limit();

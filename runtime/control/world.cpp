@@ -89,7 +89,7 @@ void load_world(const char* path) {
   if ((note & kHandlesGcSignal) != 0) handle_gc_signal();
   control.is_original = false;
   control.world_was_saved = true;
-  resume(the_heap().roots[gc::kCurrentThread]);
+  resume(kt_state.roots.current_thread);
 }
 
 }  // namespace kiloton::runtime

@@ -6,6 +6,9 @@
 
 namespace kiloton::ssa {
 
+/// Replaces the calls of runtime functions that only get or set a field of kt_state.
+void inline_accessors(Module& module, unsigned jobs);
+
 /// How far beyond the frontier an emitter's heap check should prefetch, so that new objects are written into the cache.
 inline constexpr int kPrefetchBytes = 1024;
 

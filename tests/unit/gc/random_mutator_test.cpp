@@ -220,7 +220,7 @@ class RandomMutator {
       frames.pop_back();
       return true;
     });
-    match_segments(heap().roots[kOlderFrames], frames);
+    match_segments(kt_state.roots.older_frames, frames);
     while (!pending_.empty()) {
       const Name name = pending_.back();
       pending_.pop_back();
