@@ -120,6 +120,25 @@ void chain(Body& body) {
   body.assign(word);
 }
 
+/// What the code of an untyped language does to its numbers and truth values, and some near misses.
+void tag_and_untag(Body& body) {
+  Code& code = body.code;
+  const TypeId type = body.favourite(kWords);
+  const auto shift = [&](const char* name, OperandId word) {
+    return code.op(name, {word, code.number(kWord32, body.dice.pick({1, 1, 1, 2}))});
+  };
+  const auto with_tag = [&](const char* name, OperandId word) {
+    return code.op(name, {word, code.number(type, body.dice.pick({1, 1, 1, 0, 2, 3, 5}))});
+  };
+  const char* right_shift = body.dice.pick({"WordS#_rshift", "WordU#_rshift"});
+  OperandId word = body.dice.chance(50) ? code.resize(condition(body), type) : body.value(type);
+  if (body.dice.chance(25)) word = shift(right_shift, word);
+  word = body.dice.chance(50) ? code.op("Word#_add", {word, word}) : shift("Word#_lshift", word);
+  word = with_tag(body.dice.pick({"Word#_add", "Word#_orb"}), word);
+  body.world.observe(body.dice.chance(30) ? shift(right_shift, word)
+                                          : with_tag(body.dice.pick({"Word#_equal", "Word#_andb"}), word));
+}
+
 void test_overflow(Body& body) {
   Code& code = body.code;
   const TypeId type = body.favourite(kWords);
@@ -190,8 +209,8 @@ OperandId condition(Body& body) {
 }
 
 StatementKinds arithmetic_statements() {
-  return {{30, compute},     {4, compute_again},     {10, chain},           {7, test_overflow},
-          {1, assume_range}, {1, through_c_pointer}, {3, rotate_variables}, {8, observe}};
+  return {{30, compute},          {4, compute_again},    {10, chain},  {7, test_overflow}, {1, assume_range},
+          {1, through_c_pointer}, {3, rotate_variables}, {8, observe}, {3, tag_and_untag}};
 }
 
 }  // namespace kiloton::fuzz

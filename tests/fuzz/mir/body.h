@@ -60,6 +60,9 @@ OperandId condition(Body& body);
 OperandId checked(Body& body, std::string_view operation, OperandId a, OperandId b);
 /// Writes `inside` so that what it raises goes to `handle`, which finds the values in its argument.
 void with_handler(Body& body, const Action& inside, const std::function<void(const Operands&)>& handle);
+OperandId new_tree(Body& body);
+/// Writes statements for each kind of tree.
+void match(Body& body, OperandId tree);
 /// Calls a function with the given fuel, and gives the variables that took its results.
 Operands call(Body& body, std::size_t index, OperandId fuel);
 

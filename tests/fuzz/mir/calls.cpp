@@ -17,6 +17,10 @@ Operands arguments(Body& body, std::size_t index, OperandId fuel) {
   if (signature.shape == Signature::Shape::Tabulate && index != body.index) {
     args[0] = body.dice.chance(2) ? body.code.number(kWord32, 3000) : body.small(kWord32, 15);
   }
+  if (signature.shape == Signature::Shape::Repeat) {
+    args[0] = body.small(kWord32, 7);
+    if (body.dice.chance(70)) args[1] = new_tree(body);
+  }
   return args;
 }
 

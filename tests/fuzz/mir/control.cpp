@@ -23,7 +23,7 @@ void choose(Body& body) {
   body.code.if_then(condition(body), assign, assign);
 }
 
-void switch_on(Body& body, OperandId test, const std::set<std::uint64_t>& values) {
+void switch_on(Body& body, OperandId test, const std::set<std::uint64_t>& values, bool is_complete = false) {
   Code& code = body.code;
   const BlockId join = code.block("join");
   std::vector<BlockId> arms(1 + body.dice.below(std::min<std::size_t>(values.size() + 1, 7)));
@@ -32,7 +32,9 @@ void switch_on(Body& body, OperandId test, const std::set<std::uint64_t>& values
   for (const std::uint64_t value : values) cases.push_back({code.like(test, value), kNone});
   for (std::size_t i = 0; i < cases.size(); ++i)
     cases[i].target = i + 1 < arms.size() ? arms[i + 1] : body.dice.pick(arms);
-  code.switch_on(test, cases, arms[0], body.dice.chance(20) ? body.dice.pick(arms) : kNone);
+  if (is_complete) cases.back().target = arms[0];
+  code.switch_on(test, cases, is_complete ? kNone : arms[0],
+                 body.dice.chance(20) && !is_complete ? body.dice.pick(arms) : kNone);
   const OperandId place = body.place(body.favourite(kWords));
   for (const BlockId arm : arms) {
     const auto write = [&] {
@@ -55,6 +57,10 @@ void wide_switch(Body& body) {
   for (unsigned i = 0; i < mask; ++i)
     values.insert(low_bits(first + body.dice.below(mask + 1) * stride, code.bits_of(type)));
   const OperandId step = code.op("WordU#_mul", {body.small(type, mask), code.number(type, stride)});
+  if (body.dice.chance(25)) {
+    for (unsigned i = 0; i <= mask; ++i) values.insert(low_bits(first + i * stride, code.bits_of(type)));
+    return switch_on(body, code.op("Word#_add", {base, step}), values, true);
+  }
   switch_on(body, body.dice.chance(20) ? body.fixed(type) : code.op("Word#_add", {base, step}), values);
 }
 

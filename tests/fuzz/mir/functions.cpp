@@ -83,6 +83,32 @@ void write_list_builder(Body& body, const Signature& signature) {
   code.return_values({code.construct(world.cons, {head, tail})});
 }
 
+void write_repeater(Body& body, const Signature& signature) {
+  Code& code = body.code;
+  const OperandId closure = code.copy(signature.variables[1]);
+  body.may_call = false;
+  body.loop_depth = 1;
+  code.if_then(code.op("WordS#_lt", {body.fuel, code.like(body.fuel, 1)}),
+               [&] { code.return_values(body.values(signature.results)); });
+  body.size = body.dice.pick({6, 12, 24});
+  match(body, closure);
+  Operands args = body.values(signature.params);
+  args[0] = code.op("Word#_sub", {body.fuel, code.like(body.fuel, 1)});
+  args[1] = closure;
+  Operands others = args;
+  if (body.dice.chance(25)) {
+    code.if_then(condition(body), [&] {
+      others[1] = new_tree(body);
+      code.tail_call(signature.entry, others);
+    });
+  }
+  if (body.dice.chance(50)) return code.tail_call(signature.entry, args);
+  const Operands results = code.new_variables(signature.results);
+  code.call(results, signature.entry, args);
+  observe_some_variables(body);
+  code.return_values(results);
+}
+
 }  // namespace
 
 Functions::Functions(Code& code, Dice& dice, World& world) : code_(code), dice_(dice), world_(world) {
@@ -91,12 +117,14 @@ Functions::Functions(Code& code, Dice& dice, World& world) : code_(code), dice_(
   const std::vector<Types> results = {random_types(dice, world, 1),
                                       random_types(dice, world, dice.pick({0, 1, 2, 3, 19}))};
   for (unsigned left = 1 + dice.below(5); left > 0; --left) {
-    const Shape shape = left == 1 || dice.chance(75) ? Shape::General : dice.pick({Shape::Tabulate, Shape::Map});
+    const Shape shape =
+        left == 1 || dice.chance(67) ? Shape::General : dice.pick({Shape::Tabulate, Shape::Map, Shape::Repeat});
     Types params = random_types(dice, world, dice.pick({0, 1, 2, 3, 4, 7, 25}));
     if (shape == Shape::Map) params.insert(params.begin(), world.list);
+    if (shape == Shape::Repeat) params.insert(params.begin(), world.tree);
     params.insert(params.begin(), kWord32);
-    signatures_.push_back(
-        {shape, params, shape == Shape::General ? dice.pick(results) : Types{world.list}, dice.word()});
+    const bool builds_list = shape == Shape::Tabulate || shape == Shape::Map;
+    signatures_.push_back({shape, params, builds_list ? Types{world.list} : dice.pick(results), dice.word()});
   }
 }
 
@@ -119,6 +147,7 @@ void Functions::define_called() {
       code_.start(signature.entry);
       Body body = {code_, dice_, world_, *this, index, signature.variables[0]};
       declare_variables(body, {signature.variables.begin() + 1, signature.variables.end()});
+      if (signature.shape == Signature::Shape::Repeat) return write_repeater(body, signature);
       (signature.shape == Signature::Shape::General ? write_general : write_list_builder)(body, signature);
     });
   }

@@ -12,6 +12,7 @@ struct Signature {
     General,
     Tabulate,  // conses a list as long as its first argument, after the recursive call, and calls nothing else
     Map,       // likewise, from the list that is its second argument
+    Repeat,    // as many times as its first argument says, tests the tree that is its second, as if it were a closure
   };
 
   Shape shape = Shape::General;

@@ -172,11 +172,23 @@ void list_loop(Body& body) {
 }
 
 void match_tree(Body& body) {
+  const OperandId tree = body.code.new_variable(body.world.tree);
+  const Action set = [&] { body.code.move(tree, object_of(body, body.world.tree)); };
+  body.code.if_then(condition(body), set, set);
+  match(body, tree);
+}
+
+}  // namespace
+
+OperandId new_tree(Body& body) {
+  const OperandId tree = body.code.new_variable(body.world.tree);
+  body.code.move(tree, make(body, body.world.tree));
+  return tree;
+}
+
+void match(Body& body, OperandId tree) {
   Code& code = body.code;
   const World& world = body.world;
-  const OperandId tree = code.new_variable(world.tree);
-  const Action set = [&] { code.move(tree, object_of(body, world.tree)); };
-  code.if_then(condition(body), set, set);
   const BlockId join = code.block("join");
   const std::vector<Case> cases = {{code.number(kWord64, world.leaf), code.block("leaf")},
                                    {code.number(kWord64, world.node), code.block("node")}};
@@ -198,8 +210,6 @@ void match_tree(Body& body) {
   }
   code.start(join);
 }
-
-}  // namespace
 
 StatementKinds heap_statements() {
   return {{8, allocate},   {7, use_fields}, {1, compare_pointers}, {3, use_array},
