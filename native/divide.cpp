@@ -56,6 +56,11 @@ Value divide_signed(Builder& at, Value dividend, std::uint64_t magnitude) {
     return at.binary(Op::Sub, at.emit(Op::Truncate, type, {at.with_constant(Op::ShrS, product, width + floor_log)}),
                      sign);
   }
+  const Wide shorter = reciprocal(width - 1 + floor_log, magnitude);
+  if (shorter * magnitude - (Wide{1} << (width - 1 + floor_log)) < Wide{1} << floor_log) {
+    const Value high = at.with_constant(Op::MulHighS, dividend, shorter);
+    return at.binary(Op::Sub, floor_log == 1 ? high : at.with_constant(Op::ShrS, high, floor_log - 1), sign);
+  }
   // As a signed number the factor is 2^64 too small, which adding the dividend makes good.
   const Value high = at.binary(Op::Add, at.with_constant(Op::MulHighS, dividend, factor), dividend);
   return at.binary(Op::Sub, at.with_constant(Op::ShrS, high, floor_log), sign);
