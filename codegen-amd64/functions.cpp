@@ -164,7 +164,7 @@ class FunctionWriter {
   void write_table(BlockId block, const Inst& inst) {
     put(unit_.tables, "{}:\n", table_label(block));
     std::size_t next_case = 1;
-    for (std::int64_t index = 0; next_case < inst.args.size(); ++index) {
+    for (std::int64_t index = function_[inst.args[1]].imm; next_case < inst.args.size(); ++index) {
       const std::size_t edge = function_[inst.args[next_case]].imm == index ? next_case++ - 1 : inst.args.size() - 1;
       put(unit_.tables, "\t.long {}-{}\n", label(layout_.target(block, edge)), table_label(block));
     }

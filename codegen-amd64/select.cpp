@@ -224,11 +224,12 @@ void Selector::advance_frontier(Operand bytes) {
   emit(form::kAddToMemory, Type::I64, {}, {in_register(kNone, kR15), bytes});
 }
 
-Operand Selector::select_table_entry(Value index) {
+Operand Selector::select_table_entry(Value index, std::int32_t first_index) {
   const Operand table = in_register(temporary(Type::I64));
   const Operand offset = in_register(temporary(Type::I64));
   const Operand entry = in_register(temporary(Type::I64));
-  const Operand cell = {.kind = Kind::Memory, .scale = 4, .value = table.value, .index = reg(index).value};
+  const Operand cell = {
+      .kind = Kind::Memory, .scale = 4, .value = table.value, .index = reg(index).value, .offset = -4 * first_index};
   emit(form::kTableAddress, Type::I64, table, {});
   emit(form::kSignExtend32, Type::I64, offset, {cell});
   emit(form::kAdd, Type::I64, entry, {offset, table});

@@ -26,7 +26,7 @@ class Selector final : public native::Selector {
   void select(Value value, const Inst& inst) override;
   std::uint8_t select_branch(Value value) override;
   std::uint8_t select_checked(Value value, const Inst& inst) override;
-  Operand select_table_entry(Value index) override;
+  Operand select_table_entry(Value index, std::int32_t first_index) override;
   void store(Operand place, Value value) override;
   void load_address(Value value, Operand place) override;
   void advance_frontier(Operand bytes) override;

@@ -126,10 +126,7 @@ void expand_terminator(Function& function, BlockId block) {
   }
   if (inst.op != Op::Branch && !has(inst.op, ssa::kChecked)) return;
   for (std::size_t i = 0; i < 2 && inst.op == Op::Branch; ++i) {
-    const ssa::Block& target = function.blocks[function.blocks[block].edges[i].target];
-    if (target.insts.empty() && function[target.terminator].op == Op::Unreachable) {
-      return keep_only_edge(function, block, 1 - i);
-    }
+    if (is_dead_end(function, function.blocks[block].edges[i].target)) return keep_only_edge(function, block, 1 - i);
   }
 }
 

@@ -8,7 +8,7 @@ namespace kiloton::native {
 /// Rewrites a function into what selection can take. Afterwards:
 ///   - division, multiplication's overflow, conversions to reals and C's arguments are at least 32 bits wide;
 ///   - nothing divides by a constant, or counts set bits unless the target can, and offsets fit 32 bits;
-///   - a Switch is a jump table, on an I64 that lies between zero and its last case;
+///   - a Switch is a jump table, on an I64 that lies between its first case and its last, both small;
 ///   - only a Jump carries arguments or leads to a block with other predecessors.
 void expand(const ssa::Module& module, ssa::Function& function, bool target_counts_bits);
 

@@ -234,7 +234,7 @@ void Selector::select_terminator(Value value, const ssa::Inst& inst) {
       exit.condition = select_branch(args[0]);
       break;
     case Op::Switch:
-      exit.operands.push_back(select_table_entry(args[0]));
+      exit.operands.push_back(select_table_entry(args[0], static_cast<std::int32_t>(function_[args[1]].imm)));
       break;
     case Op::CallC:
       select_c_call(value, inst);

@@ -29,8 +29,8 @@ class Selector {
   virtual std::uint8_t select_branch(Value value) = 0;
   /// Emits the operation, and gives the condition under which it fits.
   virtual std::uint8_t select_checked(Value value, const ssa::Inst& inst) = 0;
-  /// Gives the address that the current block's table holds at `index`.
-  virtual Operand select_table_entry(Value index) = 0;
+  /// Gives the address that the current block's table holds for `index`.
+  virtual Operand select_table_entry(Value index, std::int32_t first_index) = 0;
   virtual void store(Operand place, Value value) = 0;
   virtual void load_address(Value value, Operand place) = 0;
   virtual void advance_frontier(Operand bytes) = 0;

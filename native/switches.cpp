@@ -18,6 +18,7 @@ using ssa::Value;
 
 constexpr std::size_t kLeastForTable = 5;
 constexpr std::size_t kMostEntriesPerCase = 6;
+constexpr std::uint64_t kMostBias = 1 << 20;  // of a table's address, which spares a subtraction
 
 struct Case {
   std::uint64_t bits;
@@ -25,14 +26,15 @@ struct Case {
 };
 
 void make_table(Builder at, Value value, std::span<const Case> cases, const Edge& otherwise) {
-  // A few idle entries cost less than a subtraction.
-  const std::uint64_t low = cases.front().bits <= 2 * cases.size() ? 0 : cases.front().bits;
+  const std::uint64_t low = cases.front().bits;
   const bool is_wide = bits_of(at.function[value].type) == 64;
-  Value index = is_wide ? value : at.emit(Op::ExtendU, Type::I64, {value});
-  if (low != 0) index = at.with_constant(Op::Add, index, 0 - low);
-  at.leave_if(at.with_constant(Op::LtU, index, cases.back().bits - low + 1), false, otherwise);
-  ssa::Inst table = {.op = Op::Switch, .args = {index}};
-  for (const Case& entry : cases) table.args.push_back(at.word(entry.bits - low));
+  const Value index = is_wide ? value : at.emit(Op::ExtendU, Type::I64, {value});
+  const Value from_zero = low == 0 ? index : at.with_constant(Op::Add, index, 0 - low);
+  if (!is_dead_end(at.function, otherwise.target))
+    at.leave_if(at.with_constant(Op::LtU, from_zero, cases.back().bits - low + 1), false, otherwise);
+  const bool is_small = low <= kMostBias;
+  ssa::Inst table = {.op = Op::Switch, .args = {is_small ? index : from_zero}};
+  for (const Case& entry : cases) table.args.push_back(at.word(entry.bits - (is_small ? 0 : low)));
   at.function.terminate(at.block, std::move(table));
   auto& edges = at.function.blocks[at.block].edges;
   for (const Case& entry : cases) edges.push_back(entry.edge);
@@ -70,8 +72,11 @@ void lower_switch(ssa::Function& function, BlockId block) {
     const std::span<const Case> run = work.back().second;
     work.pop_back();
     if (run.size() < kLeastForTable) {
-      for (const Case& entry : run) at.leave_if(at.with_constant(Op::Eq, value, entry.bits), true, entry.edge);
-      function.jump(at.block, edges.back().target, edges.back().args);
+      const bool is_complete = !run.empty() && is_dead_end(function, edges.back().target);
+      for (const Case& entry : run.first(run.size() - (is_complete ? 1 : 0)))
+        at.leave_if(at.with_constant(Op::Eq, value, entry.bits), true, entry.edge);
+      const Edge& last = is_complete ? run.back().edge : edges.back();
+      function.jump(at.block, last.target, last.args);
     } else if (run.back().bits - run.front().bits < kMostEntriesPerCase * run.size()) {
       make_table(at, value, run, edges.back());
     } else {

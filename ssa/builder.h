@@ -22,6 +22,10 @@ inline Value without_copies(const Function& function, Value value) {
 /// The type of the result of arithmetic on a value of `type`.
 constexpr Type arithmetic_type(Type type) { return type == Type::Ptr ? Type::I64 : type; }
 
+inline bool is_dead_end(const Function& function, BlockId block) {
+  return function.blocks[block].insts.empty() && function.terminator(block).op == Op::Unreachable;
+}
+
 /// Ends a block with a jump along one of its edges. The old terminator's value is left as it was.
 inline void keep_only_edge(Function& function, BlockId block, std::size_t index) {
   Edge edge = std::move(function.blocks[block].edges[index]);

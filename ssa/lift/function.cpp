@@ -177,6 +177,7 @@ class FunctionLifter {
   }
 
   void lift_switch(const Transfer& transfer) {
+    constexpr std::size_t kLeastForTable = 4;  // and the last case
     Value test = operands_.read(program_[transfer.args][0]);
     auto cases = program_[transfer.cases];
     const machine::BlockId otherwise = transfer.next != kNone ? transfer.next : cases.back().target;
@@ -193,6 +194,12 @@ class FunctionLifter {
       edges.push_back(edge_to(each.target, transfer));
     }
     edges.push_back(edge_to(otherwise, transfer));
+    if (transfer.next == kNone && cases.size() >= kLeastForTable) {
+      // The table then needs no test of its bounds.
+      inst.args.push_back(operands_.read(program_[transfer.cases].back().value));
+      edges.push_back({function_.add_block()});
+      function_.terminate(edges.back().target, {.op = Op::Unreachable});
+    }
     if (cases.size() == 1) {
       if (out_.type_of(test) == Type::I32 && function_.is_constant(inst.args[1], 0)) {
         std::swap(edges[0], edges[1]);
