@@ -102,8 +102,9 @@ class Translator {
   }
 
   void define_objects() {
-    std::vector<ObjectTypeId> all = {kString};  // a pointer type needs at least one member
+    std::vector<ObjectTypeId> all;
     for (const auto& [id, size] : objects_) all.push_back(id);
+    if (all.empty()) all.push_back(kString);  // a pointer type needs at least one member
     value_ = b_.pointer_to(all);
     for (const auto& [id, size] : objects_) b_.define_object(id, std::vector<Field>(size, {value_}));
   }
@@ -238,6 +239,11 @@ class Translator {
     const std::string& primitive = primitives.at(e.text);
     if (e.text == "<" || e.text == "==")
       return tag(b_.apply("WordU32_extdToWord64", {b_.apply(primitive, {bits(left), bits(right)})}));
+    if (e.text == "+" || e.text == "-") {
+      // Setting the tag last makes a number even of operands that are none.
+      const OperandId doubled = b_.apply("Word64_andb", {bits(right), word(~std::uint64_t{1})});
+      return b_.cast(b_.apply("Word64_orb", {b_.apply(primitive, {bits(left), doubled}), word(1)}), value_);
+    }
     if (e.text == "/" || e.text == "%") {
       const BlockId zero = b_.block("zero");
       const BlockId nonzero = b_.block("nonzero");

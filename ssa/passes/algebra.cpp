@@ -55,6 +55,11 @@ std::uint64_t Algebra::possible_bits(Value value, int depth) const {
     case Op::Or:
     case Op::Xor:
       return of(0) | of(1);
+    case Op::Add: {
+      const std::uint64_t addend = function_.is_constant(inst.args[1]) ? of(1) : all;
+      const std::uint64_t other = addend == all ? all : of(0);
+      return (other & addend) == 0 ? other | addend : all;
+    }
     case Op::Select:
       return of(1) | of(2);
     case Op::ExtendU:
@@ -67,6 +72,10 @@ std::uint64_t Algebra::possible_bits(Value value, int depth) const {
     default:
       return all;
   }
+}
+
+bool Algebra::sets_bits(Value value, std::int64_t& bits) const {
+  return matches(value, Op::Or, bits) || (matches(value, Op::Add, bits) && (possible_bits(operand(value)) & bits) == 0);
 }
 
 Value Algebra::rewrite(Inst& inst) {
@@ -102,6 +111,8 @@ Value Algebra::rewrite(Inst& inst) {
 
 Value Algebra::rewrite_same_operands(const Inst& inst) {
   switch (inst.op) {
+    case Op::Add:
+      return with_constant(Op::Shl, inst.args[0], 1);
     case Op::And:
     case Op::Or:
       return inst.args[0];
@@ -169,8 +180,8 @@ Value Algebra::rewrite_bits(const Inst& inst, Value left, std::int64_t right) {
   const std::uint64_t possible = possible_bits(left);
   if ((possible & mask) == 0) return function_.constant(inst.type, 0);
   if ((possible & ~mask) == 0) return left;
-  if (matches(left, Op::Or, inner) && (inner & right) == right) return inst.args[1];
-  if (matches(left, Op::Or, inner) && (inner & right) == 0) return with_constant(Op::And, operand(left), mask);
+  if (sets_bits(left, inner) && (inner & right) == right) return inst.args[1];
+  if (sets_bits(left, inner) && (inner & right) == 0) return with_constant(Op::And, operand(left), mask);
   return kNone;
 }
 
@@ -183,8 +194,11 @@ Value Algebra::rewrite_shift(const Inst& inst, Value left, std::int64_t count) {
   if (matches(left, inst.op, inner) && inner >= 0 && inner + count < width) {
     return with_constant(inst.op, operand(left), inner + count);
   }
-  if (inst.op == Op::Shl) return kNone;
-  if (matches(left, Op::Or, inner) && inner >> count == 0) return with_constant(inst.op, operand(left), count);
+  if (inst.op == Op::Shl) {
+    const bool shifts_back = (matches(left, Op::ShrS, inner) || matches(left, Op::ShrU, inner)) && inner == count;
+    return shifts_back ? with_constant(Op::And, operand(left), UINT64_MAX << count) : kNone;
+  }
+  if (sets_bits(left, inner) && inner >> count == 0) return with_constant(inst.op, operand(left), count);
   if (inst.op == Op::ShrS && (possible_bits(left) & sign_bit(inst.type)) == 0) {
     return with_constant(Op::ShrU, left, count);
   }
@@ -210,6 +224,11 @@ Value Algebra::rewrite_equality(Value left, std::int64_t right) {
   if (possible == 1 && type == Type::I32) return right == 1 ? left : with_constant(Op::Xor, left, 1);
   if (right != 0 && std::has_single_bit(possible)) return with_constant(Op::Xor, with_constant(Op::Eq, left, 0), 1);
   if (matches(left, Op::Xor, inner)) return with_constant(Op::Eq, operand(left), right ^ inner);
+  // A truth value that was tagged.
+  if (sets_bits(left, inner) && (possible_bits(operand(left)) & inner) == 0)
+    return with_constant(Op::Eq, operand(left), right ^ inner);
+  if (right == 0 && matches(left, Op::Shl, inner) && possible_bits(operand(left)) == 1)
+    return with_constant(Op::Eq, operand(left), 0);
   if (matches(left, Op::ShrU, inner) && inner == 1 && is_header(function_[operand(left)])) {
     return with_constant(Op::Eq, operand(left), 2 * bits + 1);
   }

@@ -31,6 +31,8 @@ class Algebra {
   Function& function_;
 
  private:
+  /// Whether `value` is its first operand with some constant bits set, as when a number is tagged.
+  bool sets_bits(Value value, std::int64_t& bits) const;
   Value rewrite_same_operands(const Inst& inst);
   Value rewrite_sum(const Inst& inst, Value left, std::int64_t right);
   Value rewrite_product(const Inst& inst, Value left, std::int64_t right);

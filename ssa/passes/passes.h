@@ -21,6 +21,7 @@ void sink(const Module& module, Function& function);
 
 void summarize(Module& module, unsigned jobs);
 void drop_arguments(Module& module, unsigned jobs);
+void specialize(Module& module, unsigned jobs);
 void inline_calls(Module& module, unsigned jobs);
 void inline_recursion(Module& module, unsigned jobs);
 void inline_shortcuts(Module& module, unsigned jobs);
