@@ -64,6 +64,10 @@ void run_minor(Heap& heap, size_t survivor_bytes) {
   record(heap, false, outcome.copied);
 }
 
+unsigned allowed_threads(const Heap& heap) {
+  return heap.options.threads != 0 ? heap.options.threads : available_processors();
+}
+
 unsigned threads_for_major(const Heap& heap) {
   constexpr size_t kBytesPerThread = 8 * kMiB;
   constexpr size_t kMostThreads = 8;
@@ -98,7 +102,25 @@ void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bo
   heap.stack.trim(keep_none || slack == 0);
 }
 
+// Expects the old space and the stack to grow for a few more collections as they did up to this one.
+void prepare_pages(Heap& heap, size_t old_growth) {
+  constexpr size_t kCollectionsAhead = 4;
+  constexpr size_t kLeastRequest = 2 * kHugePage;
+  const size_t depth = heap.stack.frames().size();
+  const size_t stack_growth = minus_or_zero(depth, std::exchange(heap.stack_at_last_collection, depth));
+  const size_t headroom = std::min(minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes()), mature_gap(heap));
+  const size_t stack_ahead = std::min(kCollectionsAhead * stack_growth, headroom / 2);
+  const size_t old_ahead = std::min(kCollectionsAhead * old_growth, headroom - stack_ahead);
+  const PageHelper::Request request = {{heap.old_touched_end, std::max(heap.old_touched_end, heap.old.end + old_ahead)},
+                                       heap.stack.untouched(stack_ahead)};
+  if (request.rising.size() + request.falling.size() < kLeastRequest) return;
+  if (allowed_threads(heap) == 1 || !heap.page_helper.start(request)) return;
+  heap.old_touched_end = request.rising.end;
+  heap.stack.note_touched(request.falling);
+}
+
 void run_major(Heap& heap, Effort effort, size_t requested) {
+  heap.page_helper.stop();
   if (should_share(heap)) {
     share_everything(heap);
     ++heap.majors_that_shared;
@@ -209,12 +231,15 @@ void collect(Heap& heap, Effort effort, Request request) {
   const size_t needed = round_up(std::max<size_t>(request.young, KT_HEAP_SLOP), kWord);
   heap.sizing.after_request(needed);
   const size_t requested = request.mature + minus_or_zero(needed, heap.sizing.eden());
+  const Address old_end = heap.old.end;
   run_minor(heap, effort == Effort::Minor && !wants_old_eden(heap, 2) ? heap.sizing.survivors() : 0);
+  const size_t old_growth = heap.old.end - old_end;
   const bool is_major = effort >= Effort::Major || !has_mature_room(heap, requested + heap.sizing.eden() / 16);
   if (is_major) {
     if (heap.survivors.size() != 0) run_minor(heap, 0);
     run_major(heap, effort, requested);
   }
+  if (effort == Effort::Minor) prepare_pages(heap, old_growth);
   const bool is_old = effort == Effort::Minor && wants_old_eden(heap, 1) && open_old_eden(heap, needed);
   if (!is_old) reopen_eden(heap, needed, effort == Effort::Pack);
 

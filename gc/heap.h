@@ -7,6 +7,7 @@
 #include "gc/large_space.h"
 #include "gc/memory.h"
 #include "gc/object.h"
+#include "gc/page_helper.h"
 #include "gc/remembered_set.h"
 #include "gc/sizing.h"
 #include "gc/stack.h"
@@ -83,6 +84,7 @@ struct Heap {
   Sizing sizing;
   Statistics statistics;
   Stress stress;
+  PageHelper page_helper;
 
   Range eden;
   Range survivors;  // the part in use, as for `old`
@@ -93,6 +95,7 @@ struct Heap {
   // What the pages that may be resident reach up to.
   Address old_touched_end;
   size_t largest_recent_eden = 0;
+  size_t stack_at_last_collection = 0;
   // Since the last major collection.
   size_t old_at_last_major = 0;
   size_t large_at_last_major = 0;

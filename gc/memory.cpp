@@ -20,14 +20,17 @@ constexpr size_t kSmallestForHugePages = 256 * kMiB;
 constexpr size_t kGuardBytes = kMiB;
 constexpr size_t kFirstEdenBytes = 256 * kKiB;
 
-}  // namespace
-
-void release_pages(Range range) {
+void advise_whole_pages(Range range, int advice) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const Address begin = round_up(range.begin, page);
   const Address end = round_down(range.end, page);
-  if (begin < end) madvise(pointer_to(begin), end - begin, MADV_DONTNEED);
+  if (begin < end) madvise(pointer_to(begin), end - begin, advice);
 }
+
+}  // namespace
+
+void release_pages(Range range) { advise_whole_pages(range, MADV_DONTNEED); }
+void populate_pages(Range range) { advise_whole_pages(range, MADV_POPULATE_WRITE); }
 
 Memory::Memory(const Options& options) {
   const SystemLimits limits = read_system_limits();

@@ -13,6 +13,8 @@ inline constexpr size_t kLargestPage = 64 * kKiB;  // of the ordinary kind, on a
 
 // Gives the whole pages in `range` back to the system.
 void release_pages(Range range);
+// Makes them resident, and changes no byte. Before Linux 5.14 it does nothing.
+void populate_pages(Range range);
 
 class Memory {
  public:

@@ -33,6 +33,7 @@ void Stack::trim(bool tight) {
   constexpr size_t kMargin = 64 * kKiB;
   const size_t kept = tight ? frames().size() + kMargin : 2 * std::max(recent_depth_, frames().size()) + kAlwaysKept;
   if (kept < memory_.size()) release_pages({memory_.begin, memory_.end - kept});
+  touched_depth_ = std::min(touched_depth_, kept);
   recent_depth_ = 0;
 }
 

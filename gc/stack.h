@@ -108,7 +108,17 @@ class Stack {
   // Where the frames that hold no young pointer begin.
   [[nodiscard]] Address settled_frames() const { return settled_ != 0 ? watermarks_[settled_ - 1].frame : bottom_; }
 
-  void note_depth() { recent_depth_ = std::max(recent_depth_, frames().size()); }
+  void note_depth() {
+    recent_depth_ = std::max(recent_depth_, frames().size());
+    touched_depth_ = std::max(touched_depth_, frames().size());
+  }
+
+  // What may not be resident yet of the next `bytes` below the top.
+  [[nodiscard]] Range untouched(size_t bytes) const {
+    const Address end = bottom_ - touched_depth_;
+    return {std::min(top() - std::min(bytes, top() - memory_.begin), end), end};
+  }
+  void note_touched(Range range) { touched_depth_ = bottom_ - range.begin; }
 
   // Releases the pages well beyond the greatest depth noted since the last call; when `tight`, all that are unused.
   void trim(bool tight);
@@ -124,6 +134,7 @@ class Stack {
   Buffer<KtWatermark> watermarks_;  // oldest first
   size_t settled_ = 0;
   size_t recent_depth_ = 0;
+  size_t touched_depth_ = 0;
 };
 
 }  // namespace kiloton::gc

@@ -1,6 +1,5 @@
 #include "gc/workers.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <csignal>
@@ -22,8 +21,10 @@ void* run_job(void* argument) {
   return nullptr;
 }
 
+}  // namespace
+
 // The program's signals must reach the program's thread, so the others start with all of them blocked.
-void start_threads(unsigned count, Job& job, Buffer<pthread_t>& threads) {
+bool start_thread(pthread_t& thread, void* (*run)(void*), void* context) {
   sigset_t all;
   sigset_t earlier;
   sigfillset(&all);
@@ -31,13 +32,11 @@ void start_threads(unsigned count, Job& job, Buffer<pthread_t>& threads) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, 512 * kKiB);
-  pthread_t thread{};
-  while (threads.size() < count && pthread_create(&thread, &attributes, run_job, &job) == 0) threads.push(thread);
+  const bool has_started = pthread_create(&thread, &attributes, run, context) == 0;
   pthread_attr_destroy(&attributes);
   pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+  return has_started;
 }
-
-}  // namespace
 
 unsigned available_processors() {
   cpu_set_t allowed;
@@ -47,7 +46,7 @@ unsigned available_processors() {
 void run_workers(unsigned count, void (*work)(void*), void* context) {
   Job job{work, context};
   Buffer<pthread_t> threads;
-  if (count > 1) start_threads(count - 1, job, threads);
+  for (pthread_t thread{}; threads.size() + 1 < count && start_thread(thread, run_job, &job);) threads.push(thread);
   work(context);
   for (const pthread_t thread : threads) pthread_join(thread, nullptr);
 }

@@ -1,7 +1,12 @@
-// Threads that live for one phase of a major collection. None exists while the program runs, so `fork` is safe.
+// The collector's threads. Workers live for one phase of a major collection, so `fork` never meets one.
 #pragma once
 
+#include <pthread.h>
+
 namespace kiloton::gc {
+
+// Returns false if the system refuses.
+bool start_thread(pthread_t& thread, void* (*run)(void*), void* context);
 
 // How many processors this process may use.
 unsigned available_processors();
