@@ -44,11 +44,28 @@ void adopt_old_eden(Heap& heap) {
   record(heap, false, 0);
 }
 
+unsigned allowed_threads(const Heap& heap) {
+  return heap.options.threads != 0 ? heap.options.threads : available_processors();
+}
+
+// While much is promoted, two threads save more than ageing does. Now and then ageing gets a chance to end that.
+bool should_use_two_threads(const Heap& heap, bool may_age) {
+  constexpr size_t kLeastWork = kMiB;
+  constexpr size_t kAgeingInterval = 8;
+  const size_t young = young_bytes_in_use(heap);
+  if (2 * young + kMiB > mature_gap(heap) || (may_age && heap.statistics.minor.count % kAgeingInterval == 0))
+    return false;
+  const bool pays =
+      std::min(heap.sizing.recent_promotion(), young) >= kLeastWork || heap.stress.should_use_two_threads();
+  return pays && allowed_threads(heap) > 1;
+}
+
 void run_minor(Heap& heap, size_t survivor_bytes) {
   if (heap.eden_is_old()) return adopt_old_eden(heap);
   if (young_bytes_in_use(heap) > mature_gap(heap)) die_of_full_heap(heap, young_bytes_in_use(heap));
   const Range emptied[] = {heap.used_eden(), heap.survivors};
-  const MinorOutcome outcome = collect_young(heap, survivor_bytes);
+  const MinorOutcome outcome = should_use_two_threads(heap, survivor_bytes != 0) ? promote_young_on_two_threads(heap)
+                                                                                 : collect_young(heap, survivor_bytes);
   if (heap.stress.is_on()) {
     for (const Range& range : emptied) poison(range);
   }
@@ -62,10 +79,6 @@ void run_minor(Heap& heap, size_t survivor_bytes) {
   heap.statistics.slots_remembered += outcome.remembered_slots;
   heap.statistics.root_bytes_scanned += outcome.root_bytes;
   record(heap, false, outcome.copied);
-}
-
-unsigned allowed_threads(const Heap& heap) {
-  return heap.options.threads != 0 ? heap.options.threads : available_processors();
 }
 
 unsigned threads_for_major(const Heap& heap) {

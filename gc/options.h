@@ -14,7 +14,7 @@ struct Options {
   double ram_slop = 0.5;              // the share of physical memory beyond which the heap is kept tight
   double hash_cons = 0;               // the share of major collections that also merge equal objects
   uint64_t stress = 0;                // collect at every Nth chance; zero when off
-  unsigned threads = 0;               // most threads that a major collection may use; zero picks by the machine
+  unsigned threads = 0;               // most threads that a collection may use; zero picks by the machine
   bool stress_backoff = false;        // let N grow, so that a long run ends
   bool verify = false;                // check the heap before and after each collection
   bool messages = false;              // gc-messages

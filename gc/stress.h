@@ -19,6 +19,7 @@ class Stress {
   [[nodiscard]] uint64_t collections() const { return collections_; }
 
   [[nodiscard]] bool should_make_objects_old() const { return (collections_ + 1) % kCollectionsPerOldEden == 0; }
+  [[nodiscard]] bool should_use_two_threads() const { return (collections_ + 1) % kCollectionsPerSecondThread == 0; }
 
   // Returns whether to collect. With backoff, the interval doubles after a fixed amount of collecting.
   bool take_chance(size_t heap_bytes) {
@@ -39,6 +40,7 @@ class Stress {
  private:
   static constexpr uint64_t kCollectionsPerFrameMove = 5;
   static constexpr uint64_t kCollectionsPerOldEden = 23;
+  static constexpr uint64_t kCollectionsPerSecondThread = 61;
   static constexpr size_t kWorkPerCollection = 4 * kKiB;
   static constexpr size_t kWorkPerInterval = 16 * kMiB;
 

@@ -1,4 +1,4 @@
-// The collector's threads. Workers live for one phase of a major collection, so `fork` never meets one.
+// The collector's threads. Workers live for one phase of a collection, so `fork` never meets one.
 #pragma once
 
 #include <pthread.h>

@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <numeric>
+#include <random>
 
 #include "gc/mark_table.h"
+#include "gc/minor.h"
 #include "gc/verify.h"
 #include "tests/unit/gc/mock_program.h"
 
@@ -110,6 +113,64 @@ TEST(Minor, ALargeRequestIsContiguous) {
   const Session session;
   GC_collect(&kt_state, 50 * kMiB + 1, 0);
   EXPECT_GT(free_young_bytes(), 50 * kMiB);
+}
+
+// An old array of cells, each of which points to two earlier ones, near or far. Every other cell is reached only so.
+TEST(Minor, TwoThreadsCopyEachObjectOnce) {
+  constexpr size_t kCells = 100'000;
+  const Session session({.nursery = 16 * kMiB, .threads = 2, .verify = true});
+  store(top_slot(), new_sequence(kArray, 2 * kCells));
+  collect(heap(), Effort::Tenure);
+  const Address array = load(top_slot());
+  std::mt19937 random(1);
+  std::vector<Address> cells = {new_object(kCell, 0)};
+  std::vector<size_t> far = {0};
+  for (size_t name = 1; name <= kCells; ++name) {
+    far.push_back(random() % name);
+    const Address cell = cells.emplace_back(new_object(name % 100 == 0 ? kWide : kCell, name));
+    store(cell + kLeft, cells[name - 1]);
+    store(cell + kRight, cells[far[name]]);
+    if (name % 2 == 0) store_with_barrier(array, kWord * name, cell);
+    if (name % 1000 != 1) continue;
+    store_with_barrier(array, kWord * name,
+                       GC_weakNew(&kt_state, kWeak, name % 2000 == 1 ? cell : new_object(kCell, 0)));
+    store_with_barrier(array, kWord * (name + 2), new_sequence(kBytes, 3000));
+  }
+  ASSERT_TRUE(heap().is_young(cells[0]));
+  promote_young_on_two_threads(heap());
+  heap().open_eden(heap().eden, KT_HEAP_SLOP);
+  verify(heap(), "after two threads");
+
+  cells[kCells] = load(array + kWord * kCells);
+  for (size_t name = kCells; name != 0; --name) cells[name - 1] = load(cells[name] + kLeft);
+  for (size_t name = 1; name <= kCells; ++name) {
+    const Address element = load(array + kWord * name);
+    ASSERT_EQ(load(cells[name]), name);
+    ASSERT_EQ(load(cells[name] + kRight), cells[far[name]]);
+    ASSERT_TRUE(name % 2 != 0 || element == cells[name]);
+    ASSERT_TRUE(name % 1000 != 1 || GC_weakGet(&kt_state, element) == (name % 2000 == 1 ? cells[name] : kNothing));
+  }
+}
+
+TEST(PageHelper, MakesPagesResidentAndChangesNoByte) {
+  const Session session;
+  const Address start = heap().memory.mature.begin + 8 * kMiB;
+  const PageHelper::Request request = {{start, start + 5 * kMiB}, {start + 8 * kMiB, start + 11 * kMiB}};
+  store(request.rising.begin, 42);
+  PageHelper helper;
+  ASSERT_TRUE(helper.start(request));
+  if (const pid_t child = fork(); child == 0) {
+    _exit(helper.start({}) ? 0 : 1);  // it must not wait for a thread that it does not have
+  } else {
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  while (!helper.start({})) usleep(1000);
+  EXPECT_EQ(resident_bytes(request.rising), request.rising.size());
+  EXPECT_EQ(resident_bytes(request.falling), request.falling.size());
+  EXPECT_EQ(resident_bytes({request.falling.end + kHugePage, request.falling.end + 4 * kHugePage}), 0U);
+  EXPECT_EQ(load(request.rising.begin), 42U);
 }
 
 TEST(Minor, ErrnoSurvives) {
