@@ -12,7 +12,7 @@ from pathlib import Path
 from bench.compilers import Kiloton
 from bench.measure import Cost, run_program
 from bench.programs import Program
-from bench.report import Table, gains
+from bench.report import Table, gains, quotient
 from bench.run import build_all, select
 from scripts.cache import CHECKOUT
 from scripts.commands import Failure
@@ -93,6 +93,12 @@ def report(rows: list[tuple[Program, dict[str, Run]]]) -> None:
             if topic.applies(runs["mlton"]):
                 print(table.add(program, {compiler: topic.figure(run) for compiler, run in runs.items()}))
         print(table.means())
+    ratios = {"bound/peak": quotient(["bound"], "peak")}
+    table = Table("Peak memory in MB, and three times the live data plus 64", ["peak", "bound"], ratios, digits=0)
+    print(table.head())
+    for program, runs in rows:
+        ours = runs["native"]
+        print(table.add(program, {"peak": ours.cost.peak_bytes / 1e6, "bound": 3 * ours.live_bytes / 1e6 + 64}))
 
 
 def main() -> None:

@@ -5,7 +5,6 @@
 #include "gc/fatal.h"
 #include "gc/grouped.h"
 #include "gc/major.h"
-#include "gc/mark_table.h"
 #include "gc/minor.h"
 #include "gc/share.h"
 #include "gc/verify.h"
@@ -19,9 +18,11 @@ size_t mature_gap(const Heap& heap) { return minus_or_zero(heap.large.extent().b
 
 size_t young_bytes_in_use(const Heap& heap) { return heap.used_eden().size() + heap.survivors.size(); }
 
-// Whether the mature spaces can take `bytes` more before the next major collection.
+// How much more the mature spaces can take before the next major collection.
+size_t headroom_of(const Heap& heap) { return heap.sizing.headroom(heap.mature_bytes(), heap.stack.idle_bytes()); }
+
 bool has_mature_room(const Heap& heap, size_t bytes) {
-  return heap.mature_bytes() + bytes <= heap.sizing.major_threshold() && 2 * heap.sizing.eden() <= mature_gap(heap);
+  return bytes < headroom_of(heap) && 2 * heap.sizing.eden() <= mature_gap(heap);
 }
 
 void record(Heap& heap, bool is_major, size_t bytes_kept) {
@@ -98,7 +99,7 @@ bool should_share(Heap& heap) {
 // Keeps the pages that each space will probably fill before the next major collection, judging by how much it grew
 // before this one, and gives the rest back.
 void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bool keep_none) {
-  const size_t headroom = keep_none ? 0 : minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes());
+  const size_t headroom = keep_none ? 0 : headroom_of(heap);
   const size_t slack = keep_none ? 0 : std::min(headroom, heap.sizing.ceiling() - heap.sizing.major_threshold()) / 4;
   const double large_share = static_cast<double>(large_growth) / static_cast<double>(old_growth + large_growth + 1);
   const auto large_headroom = static_cast<size_t>(large_share * static_cast<double>(headroom));
@@ -107,7 +108,6 @@ void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bo
   if (old_kept < heap.old_touched_end) {
     const Range spare = {old_kept, round_up(heap.old_touched_end, kLargestPage)};
     release_pages({spare.begin, std::min(spare.end, round_down(heap.large.extent().begin, kLargestPage))});
-    release_pages(MarkBlocks(heap.memory).memory_for(spare));
     heap.remembered.release(spare);
     if (spare.end <= heap.large.extent().begin) heap.old_touched_end = old_kept;
   }
@@ -121,7 +121,7 @@ void prepare_pages(Heap& heap, size_t old_growth) {
   constexpr size_t kLeastRequest = 2 * kHugePage;
   const size_t depth = heap.stack.frames().size();
   const size_t stack_growth = minus_or_zero(depth, std::exchange(heap.stack_at_last_collection, depth));
-  const size_t headroom = std::min(minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes()), mature_gap(heap));
+  const size_t headroom = std::min(headroom_of(heap), mature_gap(heap));
   const size_t stack_ahead = std::min(kCollectionsAhead * stack_growth, headroom / 2);
   const size_t old_ahead = std::min(kCollectionsAhead * old_growth, headroom - stack_ahead);
   const PageHelper::Request request = {{heap.old_touched_end, std::max(heap.old_touched_end, heap.old.end + old_ahead)},
@@ -166,7 +166,7 @@ bool wants_old_eden(const Heap& heap, size_t collections_ahead) {
 
 // Returns whether it could.
 bool open_old_eden(Heap& heap, size_t needed) {
-  const size_t headroom = minus_or_zero(heap.sizing.major_threshold(), heap.mature_bytes());
+  const size_t headroom = headroom_of(heap);
   const size_t bytes = round_down(std::min({heap.sizing.eden(), headroom, mature_gap(heap)}), kWord);
   if (bytes < needed || heap.survivors.size() != 0) return false;
   heap.open_eden({heap.old.end, heap.old.end + bytes}, needed);

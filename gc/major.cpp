@@ -1,8 +1,9 @@
 // The major collection slides live objects toward the base of the old space, keeping their order.
 //
 // Marking leaves a bit for every live word. A running count of the bits gives each block's destination, and from then
-// on any object's new address follows from the table alone. So one pass suffices: for each chunk, update the pointers
-// of its objects, then move its runs of live words. Threads update chunks side by side, and move them in turn.
+// on any object's new address follows from the table alone. It also leaves a bit for every pointer, so no
+// object need be parsed. One pass suffices: for each chunk, update its pointers, then move its runs of live words.
+// Threads update chunks side by side, and move them in turn.
 //
 // Long-lived objects gather at the base. The prefix that is nearly all live stays where it is, garbage included, and a
 // chunk of it that points to nothing beyond the prefix is not even read.
@@ -15,7 +16,6 @@ namespace kiloton::gc {
 namespace {
 
 constexpr size_t kPrefixBytesPerDeadByte = 16;
-constexpr size_t kReadAhead = kKiB;
 
 // Rewrites a slot if it points to an object that moves.
 struct Updater {
@@ -23,19 +23,22 @@ struct Updater {
   PointsInto moves;
 
   void operator()(Address slot) const {
-    if (moves(load(slot))) rewrite(slot);
+    if (moves(load(slot))) store(slot, destination_of(load(slot)));
   }
-  void rewrite(Address slot) const {
-    store(slot, blocks.destination_of(load(slot) + KT_HEADER_OFFSET) - KT_HEADER_OFFSET);
+  [[nodiscard]] Address destination_of(Address object) const {
+    return blocks.destination_of(object + KT_HEADER_OFFSET) - KT_HEADER_OFFSET;
   }
 };
 
 class Compaction {
  public:
-  Compaction(Heap& heap, const MarkTable& table, const MajorPlan& plan)
+  Compaction(Heap& heap, MarkTable& table, const MajorPlan& plan)
       : heap_(heap), table_(table), plan_(plan), prefix_end_(table.covered.begin) {
-    find_prefix();
-    assign_destinations();
+    table.instructions.run([this] {
+      find_prefix();
+      assign_destinations();
+    });
+    settle_weaks();
   }
 
   [[nodiscard]] size_t live_bytes() const { return live_bytes_; }
@@ -44,13 +47,14 @@ class Compaction {
 
   void run() {
     const Address base = table_.covered.begin;
+    heap_.remembered.drain(updater());
     if (moves_anything_) {
       heap_.for_each_root_slot(updater());
       list_large_slices();
+      is_updated_.assign(table_.chunk_count(), false);
+      run_workers(plan_.threads, [this] { table_.instructions.run([this] { work(); }); });
+      move_updated_chunks();
     }
-    is_updated_.assign(table_.chunks.size(), false);
-    run_workers(moves_anything_ ? plan_.threads : 1, [this] { work(); });
-    move_updated_chunks();
     if (plan_.gap != 0) move_bytes(base + plan_.gap, base, new_end_ - base);
     heap_.old = {base + plan_.gap, new_end_ + plan_.gap};
   }
@@ -59,14 +63,14 @@ class Compaction {
   [[nodiscard]] Updater updater() const { return {table_.blocks, PointsInto({prefix_end_, table_.covered.end})}; }
 
   [[nodiscard]] Range span_of(size_t chunk) const {
-    const Address begin = table_.covered.begin + chunk * Chunk::kSpan;
-    return {begin, std::min(begin + Chunk::kSpan, table_.covered.end)};
+    const Address begin = table_.covered.begin + chunk * kChunk;
+    return {begin, std::min(begin + kChunk, table_.covered.end)};
   }
 
   [[nodiscard]] bool is_in_prefix(size_t chunk) const { return span_of(chunk).end <= prefix_end_; }
 
   void find_prefix() {
-    for (size_t chunk = 0; chunk < table_.chunks.size(); ++chunk) {
+    for (size_t chunk = 0; chunk < table_.chunk_count(); ++chunk) {
       const Range span = span_of(chunk);
       size_t live = 0;
       for (Address word = span.begin; word < span.end; word += MarkBlock::kSpan) {
@@ -98,24 +102,27 @@ class Compaction {
     });
   }
 
-  [[nodiscard]] bool must_update(size_t chunk) const {
-    const Address highest = table_.highest_target(chunk);
-    return highest == MarkTable::kMustBeRead || (moves_anything_ && (!is_in_prefix(chunk) || highest > prefix_end_));
+  [[nodiscard]] bool points_beyond_prefix(size_t chunk) const {
+    return std::max(table_.highest_target(chunk), table_.highest_target(minus_or_zero(chunk, 1))) > prefix_end_;
   }
 
   void work() {
     for (size_t index = next_slice_++; index < large_slices_.size(); index = next_slice_++) {
       for_each_element_slot(large_slices_[index].elements, *large_slices_[index].shape, updater());
     }
-    for (size_t chunk = next_chunk_++; chunk < table_.chunks.size(); chunk = next_chunk_++) {
-      if (must_update(chunk)) update_chunk(chunk);
+    for (size_t chunk = next_chunk_++; chunk < table_.chunk_count(); chunk = next_chunk_++) {
+      if (!is_in_prefix(chunk)) {
+        update_chunk<false>(span_of(chunk));
+      } else if (points_beyond_prefix(chunk)) {
+        update_chunk<true>(span_of(chunk));
+      }
       std::atomic_ref(is_updated_[chunk]).store(true, std::memory_order_release);
       move_updated_chunks();
     }
   }
 
-  // Chunks move in order, since an earlier one may occupy a later one's destination, or own an object that reaches into
-  // it. One thread at a time moves all that are ready, and the others do not wait for it.
+  // Chunks move in order, since an earlier one may occupy a later one's destination. One thread at a time
+  // moves all that are ready, and the others do not wait for it.
   void move_updated_chunks() {
     if (is_moving_.exchange(true, std::memory_order_acquire)) return;
     for (; moved_ < is_updated_.size() && std::atomic_ref(is_updated_[moved_]).load(std::memory_order_acquire);
@@ -125,53 +132,47 @@ class Compaction {
     is_moving_.store(false, std::memory_order_release);
   }
 
-  // Returns whether it keeps its target.
-  [[nodiscard]] bool update_weak(Address object) const {
-    const Address target = load(object + weak::kTarget);
-    const bool is_dead = PointsInto(table_.covered)(target)
-                             ? !table_.blocks.is_live(target + KT_HEADER_OFFSET)
-                             : PointsInto(heap_.large.extent())(target) && !LargeSpace::is_marked(target);
-    is_dead ? weak::clear(object) : updater()(object + weak::kTarget);
-    return !is_dead;
+  // Clears those whose targets are dead, and makes plain slots of the rest.
+  void settle_weaks() {
+    constexpr size_t kAhead = 8;
+    const PointsInto is_old(table_.covered);
+    const PointsInto is_large(heap_.large.extent());
+    for (const Buffer<Address>& weaks : table_.weaks) {
+      for (size_t index = 0; index < weaks.size(); ++index) {
+        if (index + 2 * kAhead < weaks.size()) {
+          prefetch(weaks[index + 2 * kAhead] + weak::kTarget);
+          prefetch(address_of(&table_.blocks[weaks[index + 2 * kAhead]]));
+          prefetch(address_of(&table_.blocks[load(weaks[index + kAhead] + weak::kTarget)]));
+        }
+        const Address slot = weaks[index] + weak::kTarget;
+        const Address target = load(slot);
+        const bool is_dead = is_old(target) ? !table_.blocks.is_live(target + KT_HEADER_OFFSET)
+                                            : is_large(target) && !LargeSpace::is_marked(target);
+        is_dead ? weak::clear(weaks[index]) : table_.note_slot(0, slot);
+        ++(is_dead ? weaks_cleared_ : weaks_alive_);
+      }
+    }
   }
 
-  [[gnu::noinline]] void update_chunk(size_t chunk) {
-    size_t weaks_alive = 0;
-    size_t weaks_cleared = 0;
-    const Range span = span_of(chunk);
-    const Shapes shapes = heap_.layouts.shapes();
+  // In the prefix few pointers change. Elsewhere it is hard to predict which do.
+  template <bool kInPrefix>
+  void update_chunk(Range span) const {
     const Updater update = updater();
-    const bool stays = is_in_prefix(chunk);
-    Address start = std::max(span.begin, table_.chunks[chunk].inherited_end);
-    while ((start = update.blocks.find<true>(start, span.end)) < span.end) {
-      const Range run = {start, update.blocks.find<false>(start, span.end)};
-      // Most pointers stay within their run, and all of that moves by one distance.
-      const PointsInto is_in_run(run);
-      const size_t distance = stays ? 0 : start - update.blocks.destination_of(start);
-      const auto update_in_run = [&](Address slot) {
-        const Address object = load(slot);
-        is_in_run(object) ? store(slot, object - distance) : update(slot);
-      };
-      while (start < run.end) {
-        const Address header = load(start);
-        prefetch(start + kReadAhead);
-        if ((header & 1) != 0) [[likely]] {
-          const Shape& shape = shapes[header];
-          const Address object = start + KT_NORMAL_PREFIX;
-          start += shape.size;
-          for_each_field_slot(object, shape, update_in_run);
-          if (shape.kind == Kind::Weak) [[unlikely]]
-            ++(update_weak(object) ? weaks_alive : weaks_cleared);
+    const Address any_that_moves = prefix_end_ - KT_HEADER_OFFSET;
+    for (Address block = span.begin; block < span.end; block += MarkBlock::kSpan) {
+      for (uint64_t slots = update.blocks[block].slots(); slots != 0; slots &= slots - 1) {
+        const Address slot = block + kWord * std::countr_zero(slots);
+        prefetch(slot + kKiB);
+        if constexpr (kInPrefix) {
+          update(slot);
         } else {
-          const Address object = start + KT_SEQUENCE_PREFIX;
-          const Shape& shape = shapes[header_of(object)];
-          start += shape.total_bytes(object);
-          heap_.layouts.for_each_slot(object, shape, update);
+          const Address object = load(slot);
+          const Address mask = update.moves(object) ? ~Address{0} : 0;
+          const Address looked_up = any_that_moves + ((object - any_that_moves) & mask);
+          store(slot, object + ((update.destination_of(looked_up) - object) & mask));
         }
       }
     }
-    weaks_alive_ += weaks_alive;
-    weaks_cleared_ += weaks_cleared;
   }
 
   void move_runs(Range span) const {
@@ -186,7 +187,7 @@ class Compaction {
   }
 
   Heap& heap_;
-  const MarkTable& table_;
+  MarkTable& table_;
   const MajorPlan& plan_;
   Address prefix_end_;
   Address new_end_ = 0;
@@ -198,8 +199,8 @@ class Compaction {
   Buffer<bool> is_updated_;
   std::atomic<bool> is_moving_ = false;
   size_t moved_ = 0;
-  std::atomic<size_t> weaks_alive_ = 0;
-  std::atomic<size_t> weaks_cleared_ = 0;
+  size_t weaks_alive_ = 0;
+  size_t weaks_cleared_ = 0;
 };
 
 void poison_dead_sequences(const Heap& heap) {
@@ -218,7 +219,9 @@ MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
   compaction.run();
   if (is_stressed) poison_dead_sequences(heap);
   heap.large.sweep();
+  heap.largest_recent_eden = std::max(heap.largest_recent_eden, table.memory.size());
   if (is_stressed) {
+    poison(table.memory);
     poison({table.covered.begin, heap.old.begin});
     poison({heap.old.end, std::max(heap.old.end, table.covered.end)});
   }

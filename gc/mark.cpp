@@ -60,6 +60,12 @@ class Pool {
     pthread_mutex_unlock(&mutex_);
   }
 
+  void move_under_lock(Buffer<Address>& slots, RememberedSet& set) {
+    pthread_mutex_lock(&mutex_);
+    while (!slots.empty()) set.add(slots.pop());
+    pthread_mutex_unlock(&mutex_);
+  }
+
   // Waits for work, and returns false when marking is over. `was_busy` is false at a thread's first call.
   bool take(Work& taker, bool was_busy) {
     pthread_mutex_lock(&mutex_);
@@ -95,13 +101,18 @@ template <size_t kLane>
 class Marker {
  public:
   Marker(Heap& heap, MarkTable& table, Pool& pool)
-      : layouts_(heap.layouts), table_(table), pool_(pool), is_mature_(heap.memory.mature) {}
+      : layouts_(heap.layouts),
+        remembered_(heap.remembered),
+        table_(table),
+        pool_(pool),
+        is_mature_(heap.memory.mature) {}
 
   void run() {
     for (bool was_busy = false; pool_.take(work_, was_busy); was_busy = true) {
       while (!work_.empty()) {
         if (work_.objects.empty()) scan_slice();
-        mark_some();
+        table_.instructions.run([this] { mark_some(); });
+        if (!misaligned_slots_.empty()) pool_.move_under_lock(misaligned_slots_, remembered_);
         if (pool_.is_wanted() && !work_.empty()) pool_.receive_half(work_);
       }
     }
@@ -115,20 +126,18 @@ class Marker {
     return ((load_shared(block.lanes[0]) | load_shared(block.lanes[1])) >> MarkBlocks::bit_of(word) & 1) != 0;
   }
 
-  // Marks the words from `start` on that have a bit in `mask`.
-  static void mark_words(MarkBlocks blocks, Address start, uint64_t mask) {
+  // Marks the words from `start` on that have a bit in `live`, and notes those in `slots` as pointers.
+  static void mark_words(MarkBlocks blocks, Address start, uint64_t live, uint64_t slots = 0) {
     MarkBlock* const block = &blocks[start];
     const unsigned bit = MarkBlocks::bit_of(start);
-    store_shared(block[0].lanes[kLane], block[0].lanes[kLane] | mask << bit);
-    store_shared(block[1].lanes[kLane], block[1].lanes[kLane] | mask >> 1 >> (63 - bit));
+    store_shared(block[0].lanes[kLane], block[0].lanes[kLane] | live << bit);
+    block[0].slot_lanes[kLane] |= slots << bit;
+    if (live << bit >> bit == live) return;
+    store_shared(block[1].lanes[kLane], block[1].lanes[kLane] | live >> (64 - bit));
+    block[1].slot_lanes[kLane] |= slots >> (64 - bit);
   }
 
-  void note_end(Range extent) const {
-    for (Address word = round_down(extent.begin, Chunk::kSpan); (word += Chunk::kSpan) < extent.end;)
-      store_shared(table_.chunks[table_.chunk_of(word)].inherited_end, extent.end);
-  }
-
-  [[gnu::noinline]] void mark_some() {
+  void mark_some() {
     const Shapes shapes = layouts_.shapes();
     const MarkBlocks blocks = table_.blocks;
     const PointsInto is_mature = is_mature_;
@@ -158,15 +167,17 @@ class Marker {
         work.with_buffer([&] { mark_any(object, shape); });
         continue;
       }
-      mark_words(blocks, start, shape.word_mask);
-      note_end({start, start + shape.size});
-      Address& highest = highest_targets[(start - old.begin) / Chunk::kSpan];
-      const auto push = [&, first = object + shape.plain_bytes, count = shape.pointer_count](uint32_t index) {
-        const Address child = load(first + kWord * index) & (index < count ? ~Address{0} : 0);
-        work.push_if(is_mature(child), child);
+      const size_t plain_bytes = shape.plain_bytes;
+      const uint64_t live = shape.word_mask;
+      uint64_t slots = 0;
+      const auto push = [&, count = shape.pointer_count](uint32_t index) {
+        const Address child = load(object + plain_bytes + kWord * index) & (index < count ? ~Address{0} : 0);
+        slots = 2 * slots + work.push_if(is_mature(child), child);
         return child;
       };
+      Address& highest = highest_targets[(start - old.begin) / kChunk];
       highest = std::max({push(2), push(1), push(0), highest});
+      mark_words(blocks, start, live, slots << (KT_NORMAL_PREFIX + plain_bytes) / kWord);
       static_assert(Shape::kFewPointers == 3);
     }
     work.with_buffer([&] {
@@ -180,17 +191,14 @@ class Marker {
     for (; extent.end - word >= MarkBlock::kSpan; word += MarkBlock::kSpan)
       mark_words(table_.blocks, word, ~uint64_t{0});
     mark_words(table_.blocks, word, (uint64_t{1} << (extent.end - word) / kWord) - 1);
-    note_end(extent);
     if (shape.kind == Kind::Sequence && shape.pointer_count == 0) return;
 
-    Address& highest = table_.highest_targets[kLane][table_.chunk_of(extent.begin)];
     if (shape.kind == Kind::Weak) {
-      highest = MarkTable::kMustBeRead;
+      table_.weaks[kLane].push(object);
     } else if (shape.kind == Kind::Sequence && extent.size() > kSliceBytes) {
-      highest = MarkTable::kMustBeRead;
       defer(object, shape);
     } else {
-      highest = std::max(highest, push_children([&](auto visit) { layouts_.for_each_slot(object, shape, visit); }));
+      push_children(true, [&](auto visit) { layouts_.for_each_slot(object, shape, visit); });
       work_.objects.make_room(Shape::kFewPointers * kBatch);
     }
   }
@@ -200,21 +208,19 @@ class Marker {
     if (LargeSpace::mark(sequence) && shape.pointer_count != 0) defer(sequence, shape);
   }
 
-  // Gives the highest child. The first ends up on top, as in the minor collection that laid them out.
+  // The first ends up on top, as in the minor collection that laid them out.
   template <typename ForEachSlot>
-  Address push_children(ForEachSlot&& for_each_slot) {
+  void push_children(bool is_old, ForEachSlot&& for_each_slot) {
     Buffer<Address>& stack = work_.objects;
     const size_t first = stack.size();
     Address previous = 0;  // arrays are often filled with one value
-    Address highest = 0;
     for_each_slot([&, is_mature = is_mature_](Address slot) {
       const Address child = load(slot);
-      if (!is_mature(child) || child == std::exchange(previous, child)) return;
-      stack.push(child);
-      highest = std::max(highest, child);
+      if (!is_mature(child)) return;
+      if (is_old) slot % kWord == 0 ? table_.note_slot(kLane, slot) : misaligned_slots_.push(slot);
+      if (child != std::exchange(previous, child)) stack.push(child);
     });
     std::reverse(stack.begin() + first, stack.end());
-    return highest;
   }
 
   void defer(Address sequence, const Shape& shape) {
@@ -224,14 +230,17 @@ class Marker {
   void scan_slice() {
     const Slice slice = work_.slices.back().take(kSliceBytes);
     if (work_.slices.back().elements.size() == 0) work_.slices.pop();
-    push_children([&](auto visit) { for_each_element_slot(slice.elements, *slice.shape, visit); });
+    push_children(table_.covered.contains(slice.elements.begin),
+                  [&](auto visit) { for_each_element_slot(slice.elements, *slice.shape, visit); });
   }
 
   Layouts& layouts_;
+  RememberedSet& remembered_;
   MarkTable& table_;
   Pool& pool_;
   const PointsInto is_mature_;
   Work work_;
+  Buffer<Address> misaligned_slots_;
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
-// What marking tells compaction about the old space: a bit for every live word, and two facts for each chunk.
+// What marking tells compaction about the old space: a bit for every live word, one for every word that points into
+// the mature spaces, and a bound for each chunk. The bits lie in eden, which is empty then and already resident.
 #pragma once
 
 #include <bit>
 
+#include "gc/bit_instructions.h"
 #include "gc/heap.h"
 
 namespace kiloton::gc {
@@ -22,7 +24,9 @@ inline constexpr size_t kLanes = 2;
 struct MarkBlock {
   static constexpr size_t kSpan = 64 * kWord;
   uint64_t lanes[kLanes];
+  uint64_t slot_lanes[kLanes];
 
+  [[nodiscard]] uint64_t slots() const { return slot_lanes[0] | slot_lanes[1]; }
   [[nodiscard]] uint64_t bits() const { return lanes[0]; }
   [[nodiscard]] Address destination() const { return lanes[1]; }
   void merge_lanes() { lanes[0] |= lanes[1]; }
@@ -33,7 +37,7 @@ struct MarkBlock {
 class MarkBlocks {
  public:
   explicit MarkBlocks(const Memory& memory)
-      : biased_(memory.mark_blocks.begin - memory.mature.begin / MarkBlock::kSpan * sizeof(MarkBlock)) {}
+      : biased_(memory.eden.begin - memory.mature.begin / MarkBlock::kSpan * sizeof(MarkBlock)) {}
 
   MarkBlock& operator[](Address word) const {
     return *pointer_to<MarkBlock>(biased_ + word / MarkBlock::kSpan * sizeof(MarkBlock));
@@ -66,33 +70,38 @@ class MarkBlocks {
   Address biased_;
 };
 
-// The unit in which compaction is divided. An object belongs to the chunk in which it starts.
-struct Chunk {
-  static constexpr size_t kSpan = 64 * kKiB;
-  Address inherited_end;  // where a live object from an earlier chunk ends, if one reaches into this one
-};
+// The unit in which compaction is divided.
+inline constexpr size_t kChunk = 64 * kKiB;
 
 struct MarkTable {
-  static constexpr Address kMustBeRead = UINTPTR_MAX;  // as a highest target
-
   explicit MarkTable(const Heap& heap)
       : blocks(heap.memory),
         covered{heap.memory.mature.begin, heap.old.end},
-        chunks(round_up(covered.size(), Chunk::kSpan) / Chunk::kSpan, {}) {
-    const Range memory = blocks.memory_for({covered.begin, covered.end + 2 * MarkBlock::kSpan});
+        memory(blocks.memory_for({covered.begin, covered.end + 2 * MarkBlock::kSpan})) {
     std::memset(pointer_to(memory.begin), 0, memory.size());
-    for (Buffer<Address>& lane : highest_targets) lane.assign(chunks.size(), 0);
+    for (Buffer<Address>& lane : highest_targets) lane.assign(chunk_count(), 0);
   }
 
-  [[nodiscard]] size_t chunk_of(Address word) const { return (word - covered.begin) / Chunk::kSpan; }
+  [[nodiscard]] size_t chunk_count() const { return round_up(covered.size(), kChunk) / kChunk; }
+  [[nodiscard]] size_t chunk_of(Address word) const { return (word - covered.begin) / kChunk; }
   [[nodiscard]] Address highest_target(size_t chunk) const {
     return std::max(highest_targets[0][chunk], highest_targets[1][chunk]);
   }
 
+  // For the thread that has the lane.
+  void note_slot(size_t lane, Address slot) {
+    blocks[slot].slot_lanes[lane] |= uint64_t{1} << MarkBlocks::bit_of(slot);
+    Address& highest = highest_targets[lane][chunk_of(slot)];
+    highest = std::max(highest, load(slot));
+  }
+
   const MarkBlocks blocks;
   const Range covered;
-  Buffer<Chunk> chunks;
-  Buffer<Address> highest_targets[kLanes];  // for each chunk, a bound on the pointers in its objects
+  const Range memory;
+  const BitInstructions instructions;
+  // For each chunk, a bound on the pointers in it. Those of a small object count for the chunk in which it starts.
+  Buffer<Address> highest_targets[kLanes];
+  Buffer<Address> weaks[kLanes];  // the live ones; both lanes may list the same
 };
 
 }  // namespace kiloton::gc

@@ -78,7 +78,6 @@ void Memory::divide() {
   const size_t mature_at_most = next - whole_.begin;
   remembered_list = take(mature_at_most / 64);
   remembered_bits = take(mature_at_most / 32);
-  mark_blocks = take(mature_at_most / 32);
   mature = {round_up(whole_.begin, unit), next};
 }
 
@@ -88,7 +87,6 @@ void Memory::ask_for_huge_pages() const {
     if (begin < end) madvise(pointer_to(begin), end - begin, MADV_HUGEPAGE);
   };
   advise(mature.begin + kHugePage, mature.end - kHugePage);
-  advise(mark_blocks.begin + kHugePage, mark_blocks.end);
   for (const Range& space : survivors) advise(space.begin + kHugePage, space.end);
   advise(eden.begin, eden.end);
   advise(stack.begin, stack.end - kHugePage);

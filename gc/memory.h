@@ -27,13 +27,12 @@ class Memory {
   size_t capacity = 0;  // the most that objects, frames and side tables may take together
 
   Range mature;  // old objects from the bottom up, large ones from the top down
-  Range mark_blocks;
   Range remembered_bits;
   Range remembered_list;
   Range young;  // spans the next three
   Range survivors[2];
   Range first_eden;  // on small pages, so that a short run never clears a huge one
-  Range eden;
+  Range eden;        // large enough for a mark table of the whole mature space
   Range guard;
   Range stack;
 

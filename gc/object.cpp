@@ -27,7 +27,8 @@ Layouts::Layouts(const KtProgram& program) : frames_({program.site_tables, progr
     Shape shape = shape_for(index, program.object_types[index]);
     const bool is_small =
         shape.size / kWord <= 8 * sizeof shape.word_mask && shape.pointer_count <= Shape::kFewPointers;
-    if (shape.kind == Kind::Normal && is_small) shape.word_mask = (1U << shape.size / kWord) - 1;
+    const bool is_aligned = shape.plain_bytes % kWord == 0 || shape.pointer_count == 0;
+    if (shape.kind == Kind::Normal && is_small && is_aligned) shape.word_mask = (1U << shape.size / kWord) - 1;
     table_.push(shape);
   }
 }

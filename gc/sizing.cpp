@@ -30,8 +30,8 @@ Sizing::Sizing(const Options& options, size_t capacity, size_t physical)
   smallest_eden_ = options.nursery != 0 ? eden_limit_ : std::min(kCacheSizedEden, eden_limit_);
   eden_limit_ = std::clamp(kLargestEden, smallest_eden_, eden_limit_);
   eden_ = smallest_eden_;
-  // Eden and both survivor spaces, what the last minor collection before a major one may promote, and the mark table.
-  const size_t overhead = 2 * eden_limit_ + 3 * eden_limit_ / kEdenPerSurvivors + capacity / 32;
+  // Eden or the mark table in it, both survivor spaces, and what the last minor collection before a major one promotes.
+  const size_t overhead = std::max(eden_limit_, capacity / 16) + eden_limit_ + 3 * eden_limit_ / kEdenPerSurvivors;
   ceiling_ = minus_or_zero(capacity, overhead);
   after_major(0);
 }
@@ -86,9 +86,10 @@ void Sizing::after_major(size_t mature, bool awaits_finalizers) {
       kLeastHeadroom + (awaits_finalizers ? std::min(usual, kFinalizerAllowance + mature / 2) : usual);
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
+  first_headroom_ = minus_or_zero(major_threshold_, mature);
   eden_ = std::min(eden_, largest_eden());
   // Only a real minor collection renews this figure, so it must leave room for one.
-  recent_promotion_ = std::min(recent_promotion_, minus_or_zero(major_threshold_, mature) / 2);
+  recent_promotion_ = std::min(recent_promotion_, first_headroom_ / 2);
 }
 
 void Sizing::after_request(size_t bytes) {

@@ -1,6 +1,8 @@
 // How large the spaces are, and when the next major collection is due. It sees only numbers.
 #pragma once
 
+#include <algorithm>
+
 #include "gc/address.h"
 #include "gc/options.h"
 
@@ -36,6 +38,10 @@ class Sizing {
 
   // These count mature bytes: old objects, large objects and the stack.
   [[nodiscard]] size_t major_threshold() const { return major_threshold_; }
+  // Pages that the stack has left count too, but never so much that collections come far sooner.
+  [[nodiscard]] size_t headroom(size_t mature, size_t idle_stack) const {
+    return minus_or_zero(major_threshold_, mature + std::min(idle_stack, first_headroom_ / 4));
+  }
   [[nodiscard]] size_t ceiling() const { return ceiling_; }
   // Whether a program could go on with this much, without collecting all the time.
   [[nodiscard]] bool fits(size_t mature) const { return mature <= ceiling_ - ceiling_ / 64; }
@@ -64,6 +70,7 @@ class Sizing {
   size_t eden_;
   size_t recent_live_ = 0;
   size_t major_threshold_ = 0;
+  size_t first_headroom_ = 0;  // just after the last major collection
   size_t window_allocated_ = 0;
   size_t window_work_ = 0;
   unsigned minors_without_ageing_ = 0;

@@ -118,6 +118,7 @@ class Stack {
     const Address end = bottom_ - touched_depth_;
     return {std::min(top() - std::min(bytes, top() - memory_.begin), end), end};
   }
+  [[nodiscard]] size_t idle_bytes() const { return minus_or_zero(touched_depth_, frames().size()); }
   void note_touched(Range range) { touched_depth_ = bottom_ - range.begin; }
 
   // Releases the pages well beyond the greatest depth noted since the last call; when `tight`, all that are unused.

@@ -32,10 +32,14 @@ class WorkStack {
     return count <= static_cast<size_t>(buffer_.capacity_end() - top_);
   }
 
-  // Needs room either way. Whether a field holds a pointer is hard to predict, so this has no branch.
-  void push_if(bool condition, Address item) {
+  // Needs room either way. Whether a field holds a pointer is hard to predict, so this has no branch, and the
+  // compiler may not make one. Returns how many it pushed.
+  size_t push_if(bool condition, Address item) {
+    size_t count = condition ? 1 : 0;
+    asm("" : "+r"(count));
     *top_ = item;
-    top_ += condition ? 1 : 0;
+    top_ += count;
+    return count;
   }
 
   // Runs code that pushes on the buffer itself.

@@ -291,7 +291,7 @@ TEST(Sizing, TheHeapStaysWithinThreeTimesTheLiveDataPlus64Megabytes) {
     sizing.after_major(live);
     for (int count = 0; count < 50; ++count) sizing.after_minor({.allocated = sizing.eden(), .copied = sizing.eden()});
     const size_t mature = sizing.major_threshold() + sizing.eden() + sizing.survivors();
-    EXPECT_LE(mature + mature / 32 + sizing.eden() + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;
+    EXPECT_LE(mature + std::max(mature / 16, sizing.eden()) + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;
   }
 }
 
