@@ -26,6 +26,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 
 # Builds every source under `folder` into the library `name`, which may use the libraries that follow.
@@ -48,6 +49,7 @@ kiloton_folder(kiloton_codegen_c codegen-c kiloton_ssa)
 kiloton_folder(kiloton_native native kiloton_ssa)
 kiloton_folder(kiloton_codegen_amd64 codegen-amd64 kiloton_native)
 kiloton_folder(kiloton_driver driver kiloton_codegen_amd64 kiloton_codegen_c)
+target_link_libraries(kiloton_driver PRIVATE $<BUILD_INTERFACE:spdlog::spdlog_header_only>)
 add_subdirectory(runtime)
 if(KILOTON_SANITIZE)
   # ASan cannot follow the runtime as it moves stacks, and programs link neither UBSan's library nor C++'s.

@@ -1,6 +1,8 @@
 #include "driver/build.h"
 
 #include <fmt/core.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,7 +21,19 @@ constexpr std::chrono::seconds kLongBuild{10};
 /// A closed stderr is no reason to stop a build.
 void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
+spdlog::level::level_enum level_of(unsigned verbosity) {
+  constexpr spdlog::level::level_enum kLevels[] = {spdlog::level::warn, spdlog::level::info, spdlog::level::debug};
+  return kLevels[std::min<std::size_t>(verbosity, std::size(kLevels) - 1)];
+}
+
 }  // namespace
+
+Build::Build(const Options& options)
+    : options(options),
+      log_(std::make_shared<spdlog::logger>("kiloton", std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
+  log_->set_pattern("%v");
+  log_->set_level(level_of(options.verbosity));
+}
 
 Build::Phase::Phase(const Build& build, std::string_view name) : build_(build), name_(name) {
   on_terminal_ = build.options.verbosity == 0 && start_ - build.start_ > kLongBuild && isatty(STDERR_FILENO);
@@ -63,13 +77,12 @@ void Build::deliver_text(std::string_view text, const std::string& file) const {
 }
 
 int Build::run(const Command& command) const {
-  if (options.verbosity > 0) say(shell_text(command.words) + "\n");
+  log_->info("{}", shell_text(command.words));
   return driver::run(command);
 }
 
 void Build::report_time(unsigned verbosity, std::string_view what, double seconds) const {
-  if (options.verbosity < verbosity) return;
-  say(fmt::format("kiloton: {:8.3f} s {:{}}{}\n", seconds, "", 2 * verbosity - 1, what));
+  log_->log(level_of(verbosity), "kiloton: {:8.3f} s {:{}}{}", seconds, "", 2 * verbosity - 1, what);
 }
 
 }  // namespace kiloton::driver

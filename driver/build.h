@@ -1,12 +1,17 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "driver/cleanup.h"
 #include "driver/options.h"
 #include "driver/process.h"
+
+namespace spdlog {
+class logger;
+}
 
 namespace kiloton::driver {
 
@@ -30,7 +35,7 @@ class Build {
     bool on_terminal_ = false;
   };
 
-  explicit Build(const Options& options) : options(options) {}
+  explicit Build(const Options& options);
 
   /// A path in the private directory.
   std::string scratch(std::string_view name) const;
@@ -47,6 +52,7 @@ class Build {
   const Options& options;
 
  private:
+  std::shared_ptr<spdlog::logger> log_;  // what -verbose shows
   Temporary directory_ = Temporary::directory();
   Clock::time_point start_ = Clock::now();
 };

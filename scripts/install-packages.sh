@@ -5,7 +5,7 @@ set -eu
 packages_of() {
   case $1 in
     build) echo g++ binutils cmake ninja-build ccache python3 debian-archive-keyring \
-      libboost1.81-dev libfmt-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
+      libboost1.81-dev libfmt-dev libspdlog-dev libgmp-dev libdragonbox-dev libfast-float-dev ;;
     cross) echo g++-aarch64-linux-gnu qemu-user ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev clang gdb valgrind linux-perf time graphviz ;;
     fuzz) echo libclang-rt-dev ;;
