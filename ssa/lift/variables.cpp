@@ -1,4 +1,5 @@
-// Variables are solved one at a time, each at a cost in proportion to the blocks where it is live.
+// Variables are solved one at a time, each at a cost in proportion to the blocks where it is live. One that only
+// one block writes needs no solving.
 //
 // 1. Walk back from its reads, stopping at writes, to mark the blocks that it is live into.
 // 2. Carry each written value forward through those blocks, for as long as the writer strictly dominates them. A block
@@ -38,6 +39,10 @@ class Solver {
   }
 
   void solve(std::span<const Access> reads, std::span<const Access> writes) {
+    if (writes.size() == 1) {
+      for (const Access& read : reads) replacement_[read.value] = writes[0].value;
+      return;
+    }
     variable_ = reads.front().variable;
     for (const Access& write : writes) {
       marks_[write.block].written = variable_;
