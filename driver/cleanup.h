@@ -16,8 +16,7 @@ class Temporary {
   static Temporary directory();
   /// A new, empty, hidden file in `parent`. Throws std::system_error if it cannot be made.
   static Temporary file(const std::string& parent, const std::string& suffix);
-  /// Takes charge of the names, under which another program will write, that differ from `file` only after its last
-  /// dot.
+  /// Takes charge of what another program will write under the name of `file`, with any suffix.
   static Temporary namesakes(const Temporary& file);
 
   Temporary(const Temporary&) = delete;

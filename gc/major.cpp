@@ -1,9 +1,9 @@
 // The major collection slides live objects toward the base of the old space, keeping their order.
 //
 // Marking leaves a bit for every live word. A running count of the bits gives each block's destination, and from then
-// on any object's new address follows from the table alone. It also leaves a bit for every pointer, so no
-// object need be parsed. One pass suffices: for each chunk, update its pointers, then move its runs of live words.
-// Threads update chunks side by side, and move them in turn.
+// on any object's new address follows from the table alone. Marking also leaves a bit for every pointer, so no object
+// is parsed again. One pass suffices: for each chunk, update its pointers, then move its runs of live words. Threads
+// update chunks side by side, and move them in turn.
 //
 // Long-lived objects gather at the base. The prefix that is nearly all live stays where it is, garbage included, and a
 // chunk of it that points to nothing beyond the prefix is not even read.
@@ -121,8 +121,8 @@ class Compaction {
     }
   }
 
-  // Chunks move in order, since an earlier one may occupy a later one's destination. One thread at a time
-  // moves all that are ready, and the others do not wait for it.
+  // Chunks move in order, since an earlier one may occupy a later one's destination. One thread at a time moves all
+  // that are ready, and the others do not wait for it.
   void move_updated_chunks() {
     if (is_moving_.exchange(true, std::memory_order_acquire)) return;
     for (; moved_ < is_updated_.size() && std::atomic_ref(is_updated_[moved_]).load(std::memory_order_acquire);
