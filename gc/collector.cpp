@@ -118,10 +118,11 @@ void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bo
 // Expects the old space and the stack to grow for a few more collections as they did up to this one.
 void prepare_pages(Heap& heap, size_t old_growth) {
   constexpr size_t kCollectionsAhead = 4;
+  constexpr size_t kHeapPerByteAhead = 6;  // what is touched in vain adds to the peak
   constexpr size_t kLeastRequest = 2 * kHugePage;
   const size_t depth = heap.stack.frames().size();
   const size_t stack_growth = minus_or_zero(depth, std::exchange(heap.stack_at_last_collection, depth));
-  const size_t headroom = std::min(headroom_of(heap), mature_gap(heap));
+  const size_t headroom = std::min({headroom_of(heap), mature_gap(heap), heap.mature_bytes() / kHeapPerByteAhead});
   const size_t stack_ahead = std::min(kCollectionsAhead * stack_growth, headroom / 2);
   const size_t old_ahead = std::min(kCollectionsAhead * old_growth, headroom - stack_ahead);
   const PageHelper::Request request = {{heap.old_touched_end, std::max(heap.old_touched_end, heap.old.end + old_ahead)},
