@@ -38,11 +38,15 @@ class Compaction {
       find_prefix();
       assign_destinations();
     });
-    settle_weaks();
+    std::atomic<size_t> next_lane = 0;
+    run_workers(table.weaks[1].empty() ? 1 : kLanes, [&] {
+      for (size_t lane = next_lane++; lane < kLanes; lane = next_lane++) settle_weaks(lane);
+    });
   }
 
   [[nodiscard]] size_t live_bytes() const { return live_bytes_; }
-  [[nodiscard]] size_t weaks_alive() const { return weaks_alive_; }
+  [[nodiscard]] size_t lasting_bytes() const { return lasting_bytes_; }
+  [[nodiscard]] size_t weaks_alive() const { return table_.weaks[0].size() + table_.weaks[1].size() - weaks_cleared_; }
   [[nodiscard]] size_t weaks_cleared() const { return weaks_cleared_; }
 
   void run() {
@@ -78,6 +82,7 @@ class Compaction {
         live += kWord * count_bits(table_.blocks[word].bits());
       }
       live_bytes_ += live;
+      if (span.end <= heap_.old.begin + heap_.old_at_last_major) lasting_bytes_ = live_bytes_;
       const size_t dead = span.end - table_.covered.begin - live_bytes_;
       const size_t tolerated = plan_.leave_no_garbage ? 0 : live_bytes_ / kPrefixBytesPerDeadByte;
       if (plan_.gap == 0 && dead <= tolerated && 2 * live >= span.size()) prefix_end_ = span.end;
@@ -132,26 +137,27 @@ class Compaction {
     is_moving_.store(false, std::memory_order_release);
   }
 
-  // Clears those whose targets are dead, and makes plain slots of the rest.
-  void settle_weaks() {
+  // Clears those whose targets are dead, and makes plain slots of the rest. Doing so twice at once is harmless.
+  void settle_weaks(size_t lane) {
     constexpr size_t kAhead = 8;
     const PointsInto is_old(table_.covered);
     const PointsInto is_large(heap_.large.extent());
-    for (const Buffer<Address>& weaks : table_.weaks) {
-      for (size_t index = 0; index < weaks.size(); ++index) {
-        if (index + 2 * kAhead < weaks.size()) {
-          prefetch(weaks[index + 2 * kAhead] + weak::kTarget);
-          prefetch(address_of(&table_.blocks[weaks[index + 2 * kAhead]]));
-          prefetch(address_of(&table_.blocks[load(weaks[index + kAhead] + weak::kTarget)]));
-        }
-        const Address slot = weaks[index] + weak::kTarget;
-        const Address target = load(slot);
-        const bool is_dead = is_old(target) ? !table_.blocks.is_live(target + KT_HEADER_OFFSET)
-                                            : is_large(target) && !LargeSpace::is_marked(target);
-        is_dead ? weak::clear(weaks[index]) : table_.note_slot(0, slot);
-        ++(is_dead ? weaks_cleared_ : weaks_alive_);
+    const Buffer<Address>& weaks = table_.weaks[lane];
+    size_t cleared = 0;
+    for (size_t index = 0; index < weaks.size(); ++index) {
+      if (index + 2 * kAhead < weaks.size()) {
+        prefetch(weaks[index + 2 * kAhead] + weak::kTarget);
+        prefetch(address_of(&table_.blocks[weaks[index + 2 * kAhead]]));
+        prefetch(address_of(&table_.blocks[load(weaks[index + kAhead] + weak::kTarget)]));
       }
+      const Address slot = weaks[index] + weak::kTarget;
+      const Address target = load(slot);
+      const bool is_dead = is_old(target) ? !table_.blocks.is_live(target + KT_HEADER_OFFSET)
+                                          : is_large(target) && !LargeSpace::is_marked(target);
+      is_dead ? weak::clear(weaks[index]) : table_.note_slot(lane, slot);
+      cleared += is_dead ? 1 : 0;
     }
+    weaks_cleared_ += cleared;
   }
 
   // In the prefix few pointers change. Elsewhere it is hard to predict which do.
@@ -192,6 +198,7 @@ class Compaction {
   Address prefix_end_;
   Address new_end_ = 0;
   size_t live_bytes_ = 0;
+  size_t lasting_bytes_ = 0;
   bool moves_anything_ = false;
   Buffer<Slice> large_slices_;
   std::atomic<size_t> next_slice_ = 0;
@@ -199,8 +206,7 @@ class Compaction {
   Buffer<bool> is_updated_;
   std::atomic<bool> is_moving_ = false;
   size_t moved_ = 0;
-  size_t weaks_alive_ = 0;
-  size_t weaks_cleared_ = 0;
+  std::atomic<size_t> weaks_cleared_ = 0;
 };
 
 void poison_dead_sequences(const Heap& heap) {
@@ -226,6 +232,7 @@ MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
     poison({heap.old.end, std::max(heap.old.end, table.covered.end)});
   }
   return {.live = compaction.live_bytes() + heap.large.used(),
+          .lasting = compaction.lasting_bytes() + std::min(heap.large.used(), heap.large_at_last_major),
           .weaks_alive = compaction.weaks_alive(),
           .weaks_cleared = compaction.weaks_cleared()};
 }

@@ -49,8 +49,8 @@ class Sizing {
   void after_minor(const MinorOutcome& outcome);
   void after_old_eden() { old_edens_left_ = minus_or_zero(old_edens_left_, 1); }
   // What finalizers are about to drop still counts as live. Were room given for more of it, the heap would never stop
-  // growing.
-  void after_major(size_t mature, bool awaits_finalizers = false);
+  // growing. It is no part of `lasting`, which has lived through two major collections.
+  void after_major(size_t mature, bool awaits_finalizers = false, size_t lasting = 0);
   // The program wants this many contiguous young bytes, and will probably want them again.
   void after_request(size_t bytes);
   void shrink_eden() { eden_ = smallest_eden_; }
