@@ -11,6 +11,7 @@ using namespace ssa;
 namespace {
 
 constexpr std::size_t kCallWeight = 6;
+constexpr std::size_t kMostDepthWeight = 100;  // a C compiler's work on a loop grows with the loops around it
 
 std::size_t statement_count(const Inst& inst) {
   if (inst.op == Op::Call || inst.op == Op::CallC) return kCallWeight;
@@ -116,7 +117,9 @@ std::vector<Piece> cut_into_pieces(const Function& function, const Loops& loops,
     std::size_t fewest = SIZE_MAX;
     Piece piece;
     for (std::size_t end = begin, weight = 0; end < order.size();) {
-      weight += statement_count(function, order[end++]);
+      const BlockId block = order[end++];
+      weight += statement_count(function, block);
+      if (loops.is_header(block)) weight += std::min(loops_cut_before(block), kMostDepthWeight);
       if (weight > limit && cut != begin) break;
       const std::size_t loops_cut = end == order.size() ? 0 : loops_cut_before(order[end]);
       if (loops_cut > fewest) continue;
