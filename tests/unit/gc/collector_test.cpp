@@ -152,6 +152,32 @@ TEST(Minor, TwoThreadsCopyEachObjectOnce) {
   }
 }
 
+// The thread that starts later finds its objects copied already, and so catches up and contends for each of the rest.
+TEST(Minor, TwoThreadsOnListsOfTheSameObjectsKeepThemShared) {
+  constexpr size_t kCount = 20'000;
+  const Session session({.nursery = 16 * kMiB, .threads = 2});
+  for (int round = 0; round < 10; ++round) {
+    collect(heap(), Effort::Major);
+    std::vector<Address> shared(kCount);
+    for (Address& object : shared) object = new_object(kWide, 0);
+    for (const Address list : {top_slot(), global_slot()}) {
+      store(list, kNothing);
+      for (const Address object : shared) {
+        const Address pair = new_object(kPair, 0);
+        store(pair + kLeft, object);
+        store(pair + kRight, load(list));
+        store(list, pair);
+      }
+    }
+    ASSERT_TRUE(heap().is_young(shared[0]));
+    promote_young_on_two_threads(heap());
+    Address other = load(global_slot());
+    for (Address pair = load(top_slot()); pair != kNothing; pair = load(pair + kRight), other = load(other + kRight)) {
+      ASSERT_EQ(load(pair + kLeft), load(other + kLeft));
+    }
+  }
+}
+
 TEST(PageHelper, MakesPagesResidentAndChangesNoByte) {
   const Session session;
   const Address start = heap().memory.mature.begin + 8 * kMiB;
