@@ -2,8 +2,10 @@
 // get a copy in which that argument's header is a constant, if most of the copy then folds away.
 
 #include <algorithm>
-#include <map>
+#include <boost/container_hash/hash.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
+#include <tuple>
 
 #include "ssa/builder.h"
 #include "ssa/call_graph.h"
@@ -24,7 +26,10 @@ struct Variant {
   std::size_t param;
   std::int64_t header;
 
-  friend auto operator<=>(const Variant&, const Variant&) = default;
+  friend bool operator==(const Variant&, const Variant&) = default;
+  friend std::size_t hash_value(const Variant& v) {
+    return boost::hash_value(std::tuple(v.function, v.param, v.header));
+  }
 };
 
 class HeaderReader final : Algebra {
@@ -99,7 +104,7 @@ void specialize(Module& module, unsigned jobs) {
   parallel_for(retested.size(), jobs, [&](std::size_t id) {
     retested[id] = find_retested(module.functions[id], static_cast<FunctionId>(id));
   });
-  std::map<Variant, FunctionId> copy_of;
+  boost::unordered_flat_map<Variant, FunctionId> copy_of;
   std::vector<Variant> wanted;
   std::vector<std::size_t> tried(retested.size());
   for (Function& caller : module.functions) {
