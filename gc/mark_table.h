@@ -98,7 +98,7 @@ struct MarkTable {
   const MarkBlocks blocks;
   const Range covered;
   const Range memory;
-  const BitInstructions instructions;
+  const BitInstructions instructions = {};
   // For each chunk, a bound on the pointers in it. Those of a small object count for the chunk in which it starts.
   Buffer<Address> highest_targets[kLanes];
   Buffer<Address> weaks[kLanes];  // the live ones; both lanes may list the same
