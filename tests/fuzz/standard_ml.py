@@ -4,16 +4,19 @@ In a template, `<int>` is a hole for an expression of that type, `<int|x#:word>`
 `<int*>` one that runs many times. `#` becomes a fresh number, and `T` and `U` stand for any types.
 """
 
+import functools
 import random
 import re
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scripts import mlton
+from scripts import cache, mlton
 from tests.fuzz.choices import Batch, Parts
 from tests.harness import Setting, succeed
 
 PRELUDE = Path(__file__).with_name("prelude.sml")
+MLTON_FLAGS = "@MLton copy-generational-ratio 100 -- -native-optimize 0 -keep machine -layout-width 1000000000".split()
 INTEGERS = {"i8": ("Int8", 8), "i16": ("Int16", 16), "int": ("Int", 32), "i64": ("Int64", 64), "big": ("IntInf", 130)}
 WORDS = {"w8": ("Word8", 8), "w16": ("Word16", 16), "word": ("Word", 32), "w64": ("Word64", 64)}
 REALS = {"r32": "Real32", "real": "Real"}
@@ -210,9 +213,20 @@ class Writer:
         return text + ",\n".join(f"    fn () => show_{kind} {check}" for kind, check in zip(kinds, checks)) + "])\nend\n"
 
 
+def ask_mlton(text: str, folder: Path) -> None:
+    (folder / "cases.sml").write_text(text)
+    succeed([mlton.fetch().tool(), *MLTON_FLAGS, "cases.sml"], folder)
+    (folder / "cases.ok").write_text(succeed(["./cases"], folder))
+    (folder / "cases").unlink()
+
+
 def generate(_: Setting, seeds: range, omitted: frozenset[int], folder: Path) -> Batch:
+    """MLton takes most of the time, so its answers are cached, but for the single cases that shrinking tries."""
     writer = Writer(Parts(omitted))
-    (folder / "cases.sml").write_text(PRELUDE.read_text() + "".join(map(writer.case, seeds)) + "val () = run ()\n")
-    flags = ["-native-optimize", "0", "-keep", "machine", "-layout-width", "1000000000"]
-    succeed([mlton.fetch().tool(), "@MLton", "copy-generational-ratio", "100", "--", *flags, "cases.sml"], folder)
-    return Batch(["cases.machine"], succeed(["./cases"], folder), writer.parts.made)
+    text = PRELUDE.read_text() + "".join(map(writer.case, seeds)) + "val () = run ()\n"
+    if len(seeds) == 1:
+        ask_mlton(text, folder)
+    else:
+        key = cache.digest(mlton.fetch().version, text, *MLTON_FLAGS)
+        shutil.copytree(cache.entry("fuzz", key, functools.partial(ask_mlton, text)), folder, dirs_exist_ok=True)
+    return Batch(["cases.machine"], (folder / "cases.ok").read_text(), writer.parts.made)
