@@ -1,10 +1,14 @@
 // A block is checked forward, from the variables that its live list names. If it has no list, a read that the block
 // itself does not define is a demand on its predecessors. Demands are traced back, one variable at a time, until each
-// path meets a definition or a block that has a list. That costs what writing the lists out would have.
+// path meets a definition or a block that has a list. That costs at most what writing the lists out would have.
+//
+// A run of blocks that can only follow one another, as a sequence of calls does, counts as one block, named by the
+// first.
 
 #include "machine/check/definitions.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "machine/limits.h"
@@ -17,7 +21,12 @@ constexpr std::uint64_t key_of(BlockId block, std::uint32_t cell) { return std::
 }  // namespace
 
 Definitions::Definitions(Cursor& at)
-    : at_(at), program_(at.program), footprints_(program_.operands.size()), traced_(program_.blocks.size(), kNone) {
+    : at_(at),
+      program_(at.program),
+      footprints_(program_.operands.size()),
+      run_of_(program_.blocks.size()),
+      traced_(program_.blocks.size(), kNone) {
+  std::iota(run_of_.begin(), run_of_.end(), 0);
   const auto slots_start = static_cast<std::uint32_t>(kClassCount * program_.temporary_names.size());
   std::uint32_t cell_count = slots_start;
   for (OperandId id = 0; id < program_.operands.size(); ++id) {
@@ -34,9 +43,25 @@ Definitions::Definitions(Cursor& at)
 }
 
 void Definitions::begin_function(const Function& function) {
-  function_ = &function;
   is_tracing_ = std::any_of(function.blocks.begin() + 1, function.blocks.end(),
                             [&](BlockId id) { return !program_.blocks[id].live; });
+  if (is_tracing_) find_runs(function);
+}
+
+void Definitions::find_runs(const Function& function) {
+  for (const BlockId id : function.blocks) {
+    for_each_successor(program_, program_.blocks[id].transfer,
+                       [&](BlockId target) { predecessors_[target].push_back(id); });
+  }
+  for (std::size_t i = 1; i < function.blocks.size(); ++i) {
+    const BlockId before = function.blocks[i - 1];
+    const BlockId id = function.blocks[i];
+    const Transfer& way_in = program_.blocks[before].transfer;
+    if (way_in.next == id && way_in.handler == kNone && way_in.cases.count == 0 && predecessors_[id].size() == 1 &&
+        !program_.blocks[id].live) {
+      run_of_[id] = run_of_[before];
+    }
+  }
 }
 
 void Definitions::define_disjoint(Range<OperandId> variables) {
@@ -60,14 +85,17 @@ void Definitions::define(OperandId variable) {
   const auto [first, count] = footprints_[variable];
   std::fill_n(cells_.begin() + first, count, Cell{at_.block, variable});
   for (std::uint32_t cell = first; is_tracing_ && cell < first + count; ++cell)
-    last_writers_[key_of(at_.block, cell)] = variable;
+    last_writers_[key_of(run_of_[at_.block], cell)] = variable;
+}
+
+OperandId Definitions::writer_in_run(Cell cell) const {
+  return cell.block != kNone && run_of_[cell.block] == run_of_[at_.block] ? cell.variable : kNone;
 }
 
 bool Definitions::holds(OperandId variable) const {
   const auto [first, count] = footprints_[variable];
   const auto cells = std::span(cells_).subspan(first, count);
-  return std::all_of(cells.begin(), cells.end(),
-                     [wanted = Cell{at_.block, variable}](Cell cell) { return cell == wanted; });
+  return std::all_of(cells.begin(), cells.end(), [&](Cell cell) { return writer_in_run(cell) == variable; });
 }
 
 /// Whether `block` defines `variable`, or false if that is up to its predecessors.
@@ -96,22 +124,20 @@ bool Definitions::settles(BlockId block, OperandId variable, const Lookup& write
 }
 
 void Definitions::use_slowly(OperandId variable) {
-  const auto writer_of = [&](std::uint32_t cell) {
-    return cells_[cell].block == at_.block ? cells_[cell].variable : kNone;
-  };
-  if (!settles(at_.block, variable, writer_of)) demands_.push_back({variable, at_.block, at_.position});
+  const auto writer_of = [&](std::uint32_t cell) { return writer_in_run(cells_[cell]); };
+  if (!settles(run_of_[at_.block], variable, writer_of)) demands_.push_back({variable, at_.block, at_.position});
 }
 
-void Definitions::trace(const Demand& demand,
-                        const boost::unordered_flat_map<BlockId, std::vector<BlockId>>& predecessors) {
+void Definitions::trace(const Demand& demand) {
   at_.block = demand.block;
   at_.position = demand.position;
-  for (std::vector<BlockId> pending = {demand.block}; !pending.empty();) {
-    const auto sources = predecessors.find(pending.back());
+  for (std::vector<BlockId> pending = {run_of_[demand.block]}; !pending.empty();) {
+    const auto sources = predecessors_.find(pending.back());
     pending.pop_back();
-    if (sources == predecessors.end() || std::exchange(traced_[sources->first], demand.variable) == demand.variable)
+    if (sources == predecessors_.end() || std::exchange(traced_[sources->first], demand.variable) == demand.variable)
       continue;
-    for (const BlockId source : sources->second) {
+    for (const BlockId predecessor : sources->second) {
+      const BlockId source = run_of_[predecessor];
       const auto writer_of = [&](std::uint32_t cell) {
         const auto found = last_writers_.find(key_of(source, cell));
         return found == last_writers_.end() ? kNone : found->second;
@@ -122,18 +148,14 @@ void Definitions::trace(const Demand& demand,
 }
 
 void Definitions::end_function() {
-  if (!demands_.empty()) {
-    boost::unordered_flat_map<BlockId, std::vector<BlockId>> predecessors;
-    for (const BlockId id : function_->blocks) {
-      for_each_successor(program_, program_.blocks[id].transfer,
-                         [&](BlockId target) { predecessors[target].push_back(id); });
-    }
-    std::stable_sort(demands_.begin(), demands_.end(),
-                     [](const Demand& a, const Demand& b) { return a.variable < b.variable; });
-    for (const Demand& demand : demands_) trace(demand, predecessors);
-    demands_.clear();
-  }
-  if (is_tracing_) last_writers_ = decltype(last_writers_)();  // clear() would keep, and go on paying for, the capacity
+  std::stable_sort(demands_.begin(), demands_.end(),
+                   [](const Demand& a, const Demand& b) { return a.variable < b.variable; });
+  for (const Demand& demand : demands_) trace(demand);
+  demands_.clear();
+  if (!is_tracing_) return;
+  // clear() would keep, and go on paying for, the capacity.
+  last_writers_ = decltype(last_writers_)();
+  predecessors_ = decltype(predecessors_)();
 }
 
 }  // namespace kiloton::machine::checking

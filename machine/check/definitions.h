@@ -34,8 +34,6 @@ class Definitions {
   struct Cell {
     BlockId block = kNone;
     OperandId variable = kNone;
-
-    friend bool operator==(const Cell&, const Cell&) = default;
   };
   struct Demand {
     OperandId variable;
@@ -43,21 +41,24 @@ class Definitions {
     Position position;
   };
 
+  void find_runs(const Function& function);
+  OperandId writer_in_run(Cell cell) const;
   void define_disjoint(Range<OperandId> variables);
   void use_slowly(OperandId variable);
   template <typename Lookup>
   bool settles(BlockId block, OperandId variable, const Lookup& writer_of) const;
-  void trace(const Demand& demand, const boost::unordered_flat_map<BlockId, std::vector<BlockId>>& predecessors);
+  void trace(const Demand& demand);
 
   Cursor& at_;
   const Program& program_;
-  const Function* function_ = nullptr;
   std::vector<Footprint> footprints_;
   std::vector<Cell> cells_;
+  std::vector<BlockId> run_of_;
 
   // Only for a function that lacks some live lists.
   bool is_tracing_ = false;
-  boost::unordered_flat_map<std::uint64_t, OperandId> last_writers_;  // by block and cell
+  boost::unordered_flat_map<std::uint64_t, OperandId> last_writers_;  // by run and cell
+  boost::unordered_flat_map<BlockId, std::vector<BlockId>> predecessors_;
   std::vector<Demand> demands_;
   std::vector<OperandId> traced_;  // the latest variable traced into each block
 };
