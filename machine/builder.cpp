@@ -171,7 +171,7 @@ void Builder::define_static(OperandId object, std::uint64_t length, const std::v
   defined.inits = private_->list(inits);
 }
 
-std::vector<Init> Builder::inits(ObjectTypeId type, const Operands& values) const {
+std::vector<Init> Builder::inits(ObjectTypeId type, const Operands& values, std::span<const Position> positions) const {
   const ObjectType& object = program().object_types[type];
   const std::size_t count = object.fields.size();
   if (object.kind == ObjectType::Kind::Sequence && count != 0 ? values.size() % count != 0 : values.size() != count) {
@@ -182,7 +182,8 @@ std::vector<Init> Builder::inits(ObjectTypeId type, const Operands& values) cons
     const Field& each = object.fields[i % count];
     const std::uint64_t offset = i / count * object.bytes + each.offset;
     if (offset > kMaxStaticBytes) fail(fmt::format("the object takes more than {} bytes", kMaxStaticBytes));
-    if (values[i] != kNone) paired.push_back({static_cast<std::uint32_t>(offset), each.type, values[i]});
+    const Position position = i < positions.size() ? positions[i] : Position{};
+    if (values[i] != kNone) paired.push_back({static_cast<std::uint32_t>(offset), each.type, values[i], position});
   }
   return paired;
 }

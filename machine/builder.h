@@ -76,7 +76,7 @@ class Builder {
   void define_static(OperandId object, std::uint64_t length, const std::vector<Init>& inits,
                      std::optional<Heap> heap = {});
   /// Pairs values with the fields of an object, or of one element after another. kNone skips a field.
-  std::vector<Init> inits(ObjectTypeId type, const Operands& values) const;
+  std::vector<Init> inits(ObjectTypeId type, const Operands& values, std::span<const Position> positions = {}) const;
   OperandId string(std::string_view bytes, std::string_view name = "string");
   /// A constant for the runtime's IntInf functions, from decimal digits after an optional minus sign.
   OperandId int_inf(std::string_view decimal);

@@ -83,6 +83,7 @@ struct Init {
   std::uint32_t offset = 0;
   TypeId type = kUnit;
   OperandId value = kNone;
+  Position position = {};  // of the value, if known
 };
 
 struct Statement {

@@ -25,17 +25,21 @@ struct Cursor {
     fail(fmt::vformat(format, fmt::make_format_args(args...)));
   }
 
+  /// Runs `check` while pointing to `part`, if that is known.
+  template <typename Check>
+  void within(Position part, const Check& check) {
+    const Position whole = std::exchange(position, part.line != 0 ? part : position);
+    check();
+    position = whole;
+  }
+  Position argument_position(Range<OperandId> args, std::size_t i) const {
+    return args.first + i < program.id_positions.size() ? program.id_positions[args.first + i] : Position{};
+  }
   /// Calls `check` on each operand of `args` and its number, and points to that operand meanwhile.
   template <typename Check>
   void for_each_argument(Range<OperandId> args, const Check& check) {
-    const Position whole = position;
-    for (std::size_t i = 0; i < args.count; ++i) {
-      const std::size_t index = args.first + i;
-      const bool is_known = index < program.id_positions.size() && program.id_positions[index].line != 0;
-      position = is_known ? program.id_positions[index] : whole;
-      check(program.id_pool[index], i);
-    }
-    position = whole;
+    for (std::size_t i = 0; i < args.count; ++i)
+      within(argument_position(args, i), [&] { check(program[args][i], i); });
   }
 
   std::string type(TypeId id) const;

@@ -191,10 +191,11 @@ std::uint64_t OperandChecker::check_inits(ObjectTypeId object, std::uint64_t len
     if (init.offset < end) at_.fail("the value at offset {} overlaps or precedes the one before it", init.offset);
     if (init.offset >= length * type.bytes) at_.fail("{} has no field at offset {}", type.name, init.offset);
     check_field(type, init.offset % type.bytes, init.type);
-    check(init.value);
-    if (const TypeId found = program_.operands[init.value].type; !at_.is_subtype(found, init.type)) {
-      at_.mismatch(found, at_.type(init.type), fmt::format("the field of {} at offset {}", type.name, init.offset));
-    }
+    at_.within(init.position, [&] {
+      check(init.value);
+      if (const TypeId found = program_.operands[init.value].type; !at_.is_subtype(found, init.type))
+        at_.mismatch(found, at_.type(init.type), fmt::format("the field of {} at offset {}", type.name, init.offset));
+    });
     end = init.offset + program_.types[init.type].bytes();
     pointers += program_.is_objptr(init.type) ? 1 : 0;
   }

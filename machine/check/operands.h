@@ -10,7 +10,7 @@ namespace kiloton::machine::checking {
 /// Checks what does not depend on where an operand is used, once for each.
 class OperandChecker {
  public:
-  explicit OperandChecker(const Cursor& at) : at_(at), program_(at.program), checked_(program_.operands.size()) {}
+  explicit OperandChecker(Cursor& at) : at_(at), program_(at.program), checked_(program_.operands.size()) {}
 
   void check(OperandId id) {
     if (checked_[id] == 0) check_new(id, 0);
@@ -29,7 +29,7 @@ class OperandChecker {
   const ObjectType& pointee(const Operand& place, ObjectType::Kind kind) const;
   void check_field(const ObjectType& object, std::int64_t offset, TypeId type) const;
 
-  const Cursor& at_;
+  Cursor& at_;
   const Program& program_;
   std::vector<std::uint8_t> checked_;  // 0 if not yet, or else how deep its parts go
 };

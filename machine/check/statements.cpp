@@ -70,8 +70,8 @@ void check_move(CodeChecker& code, const Statement& move) {
     if (target.kind != BlockKind::Handler || target.function != program.blocks[code.at.block].function)
       code.at.fail("{} is not a handler of this function", target.name);
   }
-  code.at.for_each_argument(move.args, [&](OperandId arg, std::size_t) {
-    code.at.require_subtype(code.read(arg, saves_link), destination.type, "the value assigned");
+  code.at.within(code.at.argument_position(move.args, 0), [&] {
+    code.at.require_subtype(code.read(program[move.args][0], saves_link), destination.type, "the value assigned");
   });
 }
 
@@ -141,7 +141,7 @@ void check_new(CodeChecker& code, const Statement& statement) {
     length = statement.inits.count == 0 ? 0 : given.value;  // the runtime fills a sequence that has none
   }
   const std::uint64_t pointers = code.operands.check_inits(statement.id, length, statement.inits);
-  for (const Init& init : program[statement.inits]) code.read(init.value);
+  for (const Init& init : program[statement.inits]) code.at.within(init.position, [&] { code.read(init.value); });
   const auto plain_end =
       std::partition_point(type.fields.begin(), type.fields.end(), [&](Field f) { return !program.is_objptr(f.type); });
   at.require_count(pointers, length * (type.fields.end() - plain_end), "pointer", "the new " + type.name);

@@ -262,13 +262,18 @@ Builder::Operands TermReader::arguments(std::span<const TypeId> wanted) {
   return args;
 }
 
+void TermReader::add_value(TypeId wanted, Values& all) {
+  all.positions.push_back(in_.token().position);
+  all.operands.push_back(value(wanted));
+}
+
 /// One value for each field, in parentheses.
-void TermReader::values(const ObjectType& object, Builder::Operands& all) {
+void TermReader::values(const ObjectType& object, Values& all) {
   const Position start = in_.token().position;
   const std::size_t wanted = object.fields.size();
   std::size_t count = 0;
   in_.list([&] {
-    all.push_back(value(count < wanted ? object.fields[count].type : kNone));
+    add_value(count < wanted ? object.fields[count].type : kNone, all);
     ++count;
   });
   if (count != wanted)
@@ -280,16 +285,16 @@ Contents TermReader::contents() {
   Contents found{object_type()};
   const ObjectType& object = program_.object_types[found.type];
   const bool is_sequence = object.kind == ObjectType::Kind::Sequence;
-  Builder::Operands all;
+  Values all;
   if (in_.at(is_sequence ? "[" : "(")) {
     std::uint64_t length = 0;
     const auto element = [&] {
-      object.fields.size() == 1 ? all.push_back(value(object.fields[0].type)) : values(object, all);
+      object.fields.size() == 1 ? add_value(object.fields[0].type, all) : values(object, all);
       ++length;
     };
     is_sequence ? in_.list(element, "[]") : values(object, all);
     if (is_sequence) found.length = builder_.constant(kWord64, length);
-    found.inits = builder_.inits(found.type, all);
+    found.inits = builder_.inits(found.type, all.operands, all.positions);
     return found;
   }
   if (is_sequence && !in_.accept("length")) in_.fail_expecting("`[` or `length`");
@@ -302,6 +307,7 @@ Contents TermReader::contents() {
         in_.expect(":");
         init.type = type();
         in_.expect("=");
+        init.position = in_.token().position;
         init.value = operand(init.type);
         found.inits.push_back(init);
       },

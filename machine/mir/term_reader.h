@@ -85,7 +85,12 @@ class TermReader {
   OperandId selection(OperandId base);
   OperandId subscript(OperandId base, std::uint32_t depth);
   std::uint32_t field_number(OperandId base);
-  void values(const ObjectType& object, Builder::Operands& all);
+  struct Values {
+    Builder::Operands operands;
+    std::vector<Position> positions;
+  };
+  void add_value(TypeId wanted, Values& all);
+  void values(const ObjectType& object, Values& all);
   OperandId value(TypeId wanted) { return in_.accept("_") ? kNone : operand(wanted); }
 
   Lexer& in_;
