@@ -153,7 +153,8 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   heap.large_at_last_major = heap.large.used();
   heap.old_weaks = outcome.weaks_alive;
   const bool awaits_finalizers = heap.announce_collection != nullptr && outcome.weaks_cleared > outcome.weaks_alive;
-  heap.sizing.after_major(heap.mature_bytes() + requested, awaits_finalizers, outcome.lasting);
+  heap.sizing.after_major(heap.mature_bytes() + requested,
+                          awaits_finalizers ? std::optional(outcome.lasting) : std::nullopt);
   if (effort == Effort::Pack) heap.sizing.shrink_eden();
   release_spare_memory(heap, old_growth, large_growth, effort == Effort::Pack);
   record(heap, true, outcome.live + heap.stack.frames().size());

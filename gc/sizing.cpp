@@ -78,14 +78,13 @@ void Sizing::choose_old_edens(const MinorOutcome& outcome) {
   old_edens_left_ = old_edens_in_a_row_ = most_survived ? std::min(2 * old_edens_in_a_row_ + 1, kLongestRun) : 0;
 }
 
-void Sizing::after_major(size_t mature, bool awaits_finalizers, size_t lasting) {
+void Sizing::after_major(size_t mature, std::optional<size_t> lasting) {
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
   const size_t usual = recent_live_ * 7 / 3 - mature;
   const size_t generous =
       kLeastHeadroom +
-      (awaits_finalizers ? std::min(usual, kFinalizerAllowance + lasting * 4 / 3 + minus_or_zero(mature, lasting) / 2)
-                         : usual);
+      (lasting ? std::min(usual, kFinalizerAllowance + *lasting * 4 / 3 + minus_or_zero(mature, *lasting) / 2) : usual);
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
   first_headroom_ = minus_or_zero(major_threshold_, mature);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "gc/address.h"
 #include "gc/options.h"
@@ -49,8 +50,8 @@ class Sizing {
   void after_minor(const MinorOutcome& outcome);
   void after_old_eden() { old_edens_left_ = minus_or_zero(old_edens_left_, 1); }
   // What finalizers are about to drop still counts as live. Were room given for more of it, the heap would never stop
-  // growing. It is no part of `lasting`, which has lived through two major collections.
-  void after_major(size_t mature, bool awaits_finalizers = false, size_t lasting = 0);
+  // growing. So while finalizers are due, `lasting` gives the part that has lived through two major collections.
+  void after_major(size_t mature, std::optional<size_t> lasting = std::nullopt);
   // The program wants this many contiguous young bytes, and will probably want them again.
   void after_request(size_t bytes);
   void shrink_eden() { eden_ = smallest_eden_; }

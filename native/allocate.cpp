@@ -17,11 +17,11 @@ class BlockAllocator {
     block_ = block;
     now_ = allocation_.on_entry[block] = choose_holdings(allocation_, block);
     allocation_.next_uses.on_exit(block, live_out_);
-    std::vector<Instr> instrs = std::move(code_.blocks[block].instrs);
-    look_ahead(instrs);
-    find_busy_registers(instrs);
-    out_.reserve(instrs.size() + 2);
-    for (position_ = 0; position_ < instrs.size(); ++position_) allocate(instrs[position_]);
+    in_ = std::move(code_.blocks[block].instrs);
+    look_ahead();
+    find_busy_registers();
+    out_.reserve(in_.size() + 2);
+    for (position_ = 0; position_ < in_.size(); ++position_) allocate(in_[position_]);
     for (const LiveValue live : live_out_) next_[live.value] = kNever;
     code_.blocks[block].instrs = std::exchange(out_, {});
     allocation_.on_exit[block] = now_;
@@ -30,11 +30,11 @@ class BlockAllocator {
 
  private:
   /// Stacks, for each use and definition in turn, where its value is used next.
-  void look_ahead(const std::vector<Instr>& instrs) {
-    const auto end = static_cast<Distance>(instrs.size());
+  void look_ahead() {
+    const auto end = static_cast<Distance>(in_.size());
     for (const LiveValue live : live_out_) next_[live.value] = std::min(next_[live.value], end + live.distance);
     for (Distance position = end; position-- > 0;) {
-      const Instr& instr = instrs[position];
+      const Instr& instr = in_[position];
       if (const Value value = defined_value(instr); value != kNone)
         later_.push_back({value, std::exchange(next_[value], kNever)});
       for_each_used_value(instr, [&](Value value, Reg) { later_.push_back({value, next_[value]}); });
@@ -47,11 +47,11 @@ class BlockAllocator {
     later_.pop_back();
   }
 
-  void find_busy_registers(const std::vector<Instr>& instrs) {
+  void find_busy_registers() {
     const ssa::LoopId loop = code_.flow.loops.of(block_);
     promised_ = loop == kNone ? 0 : allocation_.on_entry[code_.flow.loops[loop].header].used;
     contested_ = loop == kNone ? 0 : allocation_.next_uses.demands(loop).clobbered;
-    for (const Instr& instr : instrs) {
+    for (const Instr& instr : in_) {
       for (const Operand& operand : instr.operands) promised_ |= bit(operand.reg);
     }
   }
@@ -96,8 +96,10 @@ class BlockAllocator {
     }
     if (reg == kNoReg) {
       reg = farthest(allocation_.class_of(value) & ~locked_);
-      if (reg == kNoReg)
-        throw ssa::BadInlineAsm(code_.function[source_].aux, "inline assembly needs more registers than there are");
+      if (reg == kNoReg) {
+        throw ssa::BadInlineAsm(code_.function[in_[position_].source].aux,
+                                "inline assembly needs more registers than there are");
+      }
       evict(reg);
     }
     locked_ |= bit(reg);
@@ -264,7 +266,6 @@ class BlockAllocator {
   }
 
   void allocate(Instr& instr) {
-    source_ = instr.source;
     for_each_used_value(instr, [&](Value, Reg) { advance(); });
     const Value result = defined_value(instr);
     const Reg wanted = result == kNone ? kNoReg : allocation_.hints.wanted(result);
@@ -298,10 +299,10 @@ class BlockAllocator {
   std::vector<Distance> next_;  // the position of each value's next use; kNever between blocks
   std::vector<LiveValue> later_;
   std::vector<LiveValue> live_out_;
+  std::vector<Instr> in_;
   std::vector<Instr> out_;
   BlockId block_ = kNone;
   Distance position_ = 0;
-  Value source_ = kNone;  // of the current instruction; only inline assembly can run out of registers
   Holdings now_;
   RegSet locked_ = 0;     // by the current instruction
   RegSet promised_ = 0;   // to the loop's header, or to a demand in this block

@@ -12,11 +12,11 @@ namespace {
 using ssa::BlockId;
 using ssa::Builder;
 using ssa::Edge;
+using ssa::kLeastForTable;
 using ssa::Op;
 using ssa::Type;
 using ssa::Value;
 
-constexpr std::size_t kLeastForTable = 5;
 constexpr std::size_t kMostEntriesPerCase = 6;
 constexpr std::uint64_t kMostBias = 1 << 20;  // of a table's address, which spares a subtraction
 

@@ -125,6 +125,9 @@ constexpr const OpInfo& info(Op op) { return kOpInfo[static_cast<unsigned>(op)];
 /// Whether `op` has any of `traits`.
 constexpr bool has(Op op, unsigned traits) { return (info(op).traits & traits) != 0; }
 
+/// A Switch with fewer cases becomes comparisons.
+inline constexpr std::size_t kLeastForTable = 5;
+
 constexpr bool is_call(Op op) { return op == Op::Call || op == Op::CallC; }
 
 }  // namespace kiloton::ssa

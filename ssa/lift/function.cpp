@@ -177,7 +177,6 @@ class FunctionLifter {
   }
 
   void lift_switch(const Transfer& transfer) {
-    constexpr std::size_t kLeastForTable = 5;
     Value test = operands_.read(program_[transfer.args][0]);
     auto cases = program_[transfer.cases];
     const machine::BlockId otherwise = transfer.next != kNone ? transfer.next : cases.back().target;

@@ -273,7 +273,7 @@ TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
   size_t live = 0;
   for (int count = 0; count < 50; ++count) {
     live = sizing.major_threshold() - live;
-    sizing.after_major(live, true);
+    sizing.after_major(live, /*lasting=*/0);
   }
   EXPECT_LT(sizing.major_threshold(), 200 * kMiB);
 }
