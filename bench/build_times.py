@@ -27,21 +27,24 @@ def mlton_back_end_seconds(log: str) -> float:
 def measure(kiloton: Kiloton, program: Program) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / program.file).write_bytes(program.text)
+        mlton.write_sources(program.sources, folder)
         source = [*program.flags, program.file, *map(str, program.c_files)]
         stock = str(mlton.fetch().tool())
         from_dump = [*kiloton.command, "-output", program.name, *program.dump(), *map(str, program.c_files)]
+        back, _ = timed(from_dump, folder)
         return {
             "kiloton": timed([*kiloton.command, *source], folder)[0].wall,
             "mlton": timed([stock, *source], folder)[0].wall,
-            "kiloton back": timed(from_dump, folder)[0].wall,
+            "kiloton back": back.wall,
+            "kiloton back GB": back.peak_bytes / 1e9,
             "mlton back": mlton_back_end_seconds(timed([stock, "-verbose", "2", *source], folder)[1].decode("latin-1")),
         }
 
 
 def report(kiloton: Kiloton, programs: list[Program]) -> None:
     ratios = {"whole": quotient(["mlton"], "kiloton"), "back end": quotient(["mlton back"], "kiloton back")}
-    table = Table("Build time in seconds", ["kiloton", "mlton", "kiloton back", "mlton back"], ratios, digits=2)
+    columns = ["kiloton", "mlton", "kiloton back", "mlton back", "kiloton back GB"]
+    table = Table("Build time in seconds", columns, ratios, digits=2)
     print(table.head())
     for program in programs:
         print(table.add(program, measure(kiloton, program)), flush=True)

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scripts import mlton
+from scripts import fast_frontend, mlton
 from scripts.cache import CHECKOUT
 
 # The argument of Main.doit that takes MLton's native code about a second, or 1 if that takes longer.
@@ -41,13 +41,19 @@ class Program:
     flags: tuple[str, ...] = ()
     c_files: tuple[Path, ...] = ()
     pico: Path | None = None  # The same program in the example language, which Kiloton then builds in its place.
+    main_file: str | None = None  # Where `text` goes, in a program of several files.
+    other_files: dict[str, bytes] = field(default_factory=dict, repr=False, hash=False)
 
     @property
     def file(self) -> str:
-        return f"{self.name}.sml"
+        return self.main_file or f"{self.name}.sml"
+
+    @property
+    def sources(self) -> dict[str, bytes]:
+        return {**self.other_files, self.file: self.text}
 
     def dump(self) -> list[str]:
-        return mlton.dump(self.file, {self.file: self.text}, self.flags)
+        return mlton.dump(self.file, self.sources, self.flags)
 
 
 def suite_folder() -> Path:
@@ -79,6 +85,12 @@ def from_workload(source: Path) -> Program:
 def from_pico(source: Path) -> Program:
     twin = from_workload(source.with_suffix(".sml"))
     return replace(twin, name=f"{twin.name}-pico", groups=("pico",), pico=source)
+
+
+def mlton_itself() -> Program:
+    """Only its builds are timed."""
+    sources, main = fast_frontend.compiler_sources(), fast_frontend.COMPILER
+    return Program("MLton", sources.pop(main), (), tuple(fast_frontend.FLAGS), main_file=main, other_files=sources)
 
 
 def every_program() -> list[Program]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench import build_times
 from bench.compilers import COMPILERS, MLTON_FLAGS, Kiloton, build
 from bench.measure import Cost, differences, run_program, stripped_size
-from bench.programs import LONG, Program, every_program
+from bench.programs import LONG, Program, every_program, mlton_itself
 from bench.report import Table, gains
 from scripts.cache import CHECKOUT
 from scripts.commands import Failure
@@ -103,6 +103,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, choices=range(1, 100), metavar="N", help="of each; the fastest counts")
     parser.add_argument("--flags", type=shlex.split, default=[], help="more flags for Kiloton")
     parser.add_argument("--only", choices=["build", "run-times", "build-times"], help="do just this part")
+    parser.add_argument("--self-build", action="store_true", help="also time builds of MLton: ten minutes, and 12 GB")
     parser.add_argument("--build", type=Path, default=CHECKOUT / "build")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="for building; runs are one at a time")
     return parser.parse_args()
@@ -121,6 +122,8 @@ def main() -> None:
                 failed = report_runs(programs, builds, arguments.compilers, arguments.runs)
         if arguments.only == "build-times" or not (arguments.only or arguments.patterns):
             build_times.report(kiloton, select(arguments.patterns or TIMED_BUILDS))
+        if arguments.self_build:
+            build_times.report(kiloton, [mlton_itself()])
     except Failure as failure:
         sys.exit(f"bench: {failure}")
     if failed:

@@ -54,11 +54,15 @@ def source_files(*folders: str) -> dict[str, bytes]:
     return {str(file.relative_to(root)).removesuffix(".boot"): file.read_bytes() for file in files}
 
 
+def write_sources(sources: dict[str, bytes], folder: Path) -> None:
+    for source, text in sources.items():
+        (folder / source).parent.mkdir(parents=True, exist_ok=True)
+        (folder / source).write_bytes(text)
+
+
 def write_dump(mlton: Mlton, name: str, sources: dict[str, bytes], flags: Sequence[str], folder: Path) -> None:
     with tempfile.TemporaryDirectory() as work:
-        for source, text in sources.items():
-            Path(work, source).parent.mkdir(parents=True, exist_ok=True)
-            Path(work, source).write_bytes(text)
+        write_sources(sources, Path(work))
         stop = ["-keep", "machine", "-stop-pass", "machineSimplify"]
         if "-profile" not in flags and "Exn.keepHistory true" not in flags:  # Source names need a line each.
             stop += ["-layout-width", "1000000000"]
