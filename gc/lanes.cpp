@@ -18,6 +18,12 @@ std::optional<Lanes::Lane> Lanes::fullest_free_lane() const {
   return best;
 }
 
+size_t Lanes::backlog() const {
+  size_t waiting = 0;
+  for (const Buffer<Address>& inbox : inboxes_) waiting += inbox.size();
+  return waiting;
+}
+
 void Lanes::wake() {
   if (posters_ == 0 || fullest_free_lane()) pthread_cond_broadcast(&changed_);
 }
@@ -25,11 +31,16 @@ void Lanes::wake() {
 size_t Lanes::post(Mail& mail) {
   pthread_mutex_lock(&mutex_);
   deliver(mail);
-  size_t waiting = 0;
-  for (const Buffer<Address>& inbox : inboxes_) waiting += inbox.size();
+  const size_t waiting = backlog();
   wake();
   pthread_mutex_unlock(&mutex_);
   return waiting;
+}
+
+void Lanes::await_backlog(size_t most) {
+  pthread_mutex_lock(&mutex_);
+  while (backlog() > most) pthread_cond_wait(&taken_, &mutex_);
+  pthread_mutex_unlock(&mutex_);
 }
 
 std::optional<Lanes::Lane> Lanes::exchange(Mail& mail, std::optional<Lane> held, Buffer<Address>& work, bool waits) {
@@ -45,6 +56,7 @@ std::optional<Lanes::Lane> Lanes::exchange(Mail& mail, std::optional<Lane> held,
     is_held_[*lane] = true;
     ++posters_;
     work.swap(inboxes_[*lane]);
+    pthread_cond_signal(&taken_);
   }
   wake();
   pthread_mutex_unlock(&mutex_);

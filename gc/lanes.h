@@ -27,6 +27,8 @@ class Lanes {
 
   // Empties `mail`, and returns how many slots now wait.
   size_t post(Mail& mail);
+  // Returns when at most `most` slots wait. Whoever holds their lane may be slow, and they take memory meanwhile.
+  void await_backlog(size_t most);
   // Posts `mail` and gives up `held`. Then takes a lane, and moves its slots to the empty `work`. With `waits`, it
   // gives none only when the collection is over.
   std::optional<Lane> exchange(Mail& mail, std::optional<Lane> held, Buffer<Address>& work, bool waits);
@@ -38,10 +40,12 @@ class Lanes {
 
   void deliver(Mail& mail);
   [[nodiscard]] std::optional<Lane> fullest_free_lane() const;
+  [[nodiscard]] size_t backlog() const;
   void wake();
 
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
+  pthread_cond_t taken_ = PTHREAD_COND_INITIALIZER;
   Mail inboxes_;
   std::array<bool, kCount> is_held_ = {};
   size_t posters_ = 1;  // the holders, and until close() whoever finds the roots

@@ -43,10 +43,13 @@ class Promoter {
 
   void add_slot(Address slot) { mail_[Lanes::of(load(slot))].push(slot); }
 
-  // Posts the slots that were added, and helps if too many wait.
+  // Posts the slots that were added, and helps if many wait. What it cannot help with is in the other thread's lane.
   void post() {
-    constexpr size_t kLongestBacklog = 4096;
-    if (lanes_.post(mail_) > kLongestBacklog) work(false);
+    constexpr size_t kBacklogToHelp = 4096;
+    constexpr size_t kLongestBacklog = 32768;
+    if (lanes_.post(mail_) <= kBacklogToHelp) return;
+    work(false);
+    lanes_.await_backlog(kLongestBacklog);
   }
 
   void work(bool to_the_end) {

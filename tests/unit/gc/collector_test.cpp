@@ -5,7 +5,9 @@
 
 #include <numeric>
 #include <random>
+#include <thread>
 
+#include "gc/lanes.h"
 #include "gc/mark_table.h"
 #include "gc/minor.h"
 #include "gc/verify.h"
@@ -153,6 +155,31 @@ TEST(Minor, TwoThreadsCopyEachObjectOnce) {
 }
 
 // The thread that starts later finds its objects copied already, and so catches up and contends for each of the rest.
+TEST(Lanes, ASlowHolderKeepsTheBacklogShort) {
+  constexpr size_t kMost = 1000;
+  constexpr size_t kSlots = 50 * kMost;
+  Lanes lanes;
+  std::thread finder([&] {
+    Lanes::Mail mail;
+    for (Address slot = 0; slot < kSlots; ++slot) {
+      mail[0].push(slot);
+      lanes.post(mail);
+      lanes.await_backlog(kMost);
+    }
+    lanes.close();
+  });
+  Lanes::Mail nothing;
+  Buffer<Address> work;
+  size_t taken = 0;
+  for (std::optional<Lanes::Lane> lane; (lane = lanes.exchange(nothing, lane, work, true)); work.clear()) {
+    EXPECT_LE(work.size(), kMost + 1);
+    taken += work.size();
+    usleep(500);
+  }
+  finder.join();
+  EXPECT_EQ(taken, kSlots);
+}
+
 TEST(Minor, TwoThreadsOnListsOfTheSameObjectsKeepThemShared) {
   constexpr size_t kCount = 20'000;
   const Session session({.nursery = 16 * kMiB, .threads = 2});
