@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "machine/builtins.h"
 #include "machine/check/parts.h"
 
 namespace kiloton::machine::checking {
@@ -75,6 +76,15 @@ void check_known(const Cursor& at, const CFunction& function) {
   }
 }
 
+void check_builtin(const Cursor& at, const CFunction& function) {
+  const std::string& name = at.program.symbols[function.symbol].name;
+  const std::optional<PrimitiveId> id = find_builtin(name);
+  if (!id || primitive_for(at.program, function)) return;
+  const Primitive& wanted = primitives()[*id];
+  at.fail("{} takes one {} and gives {}", name, at.type(wanted.arguments[0]),
+          wanted.result == kUnit ? "nothing" : "a word");
+}
+
 }  // namespace
 
 void check_c_function(const CodeChecker& code, const CFunction& function) {
@@ -90,6 +100,7 @@ void check_c_function(const CodeChecker& code, const CFunction& function) {
   if (function.symbol == kNone) return;
   code.operands.check_symbol(function.symbol);
   check_known(at, function);
+  check_builtin(at, function);
 }
 
 }  // namespace kiloton::machine::checking

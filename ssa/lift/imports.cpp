@@ -2,6 +2,7 @@
 #include <string_view>
 #include <utility>
 
+#include "machine/builtins.h"
 #include "ssa/lift/context.h"
 
 namespace kiloton::ssa::lifting {
@@ -10,23 +11,13 @@ namespace {
 using machine::Operation;
 using Renaming = std::pair<std::string_view, std::string_view>;
 
-constexpr Renaming kBuiltins[] = {
-    {"__builtin_popcount", "Word32_popCount"},   {"__builtin_popcountl", "Word64_popCount"},
-    {"__builtin_popcountll", "Word64_popCount"}, {"__builtin_clz", "Word32_leadingZeros"},
-    {"__builtin_clzl", "Word64_leadingZeros"},   {"__builtin_clzll", "Word64_leadingZeros"},
-    {"__builtin_ctz", "Word32_trailingZeros"},   {"__builtin_ctzl", "Word64_trailingZeros"},
-    {"__builtin_ctzll", "Word64_trailingZeros"}, {"__builtin_bswap16", "Word16_byteSwap"},
-    {"__builtin_bswap32", "Word32_byteSwap"},    {"__builtin_bswap64", "Word64_byteSwap"},
-    {"__builtin_prefetch", "CPointer_prefetch"},
-};
-
 /// The imports that MLton defines in a header and that write memory, so that they are no primitives.
 constexpr Renaming kLibmImports[] = {
     {"Real32_frexp", "frexpf"}, {"Real64_frexp", "frexp"}, {"Real32_modf", "modff"}, {"Real64_modf", "modf"}};
 
-std::string_view renamed(std::span<const Renaming> table, std::string_view name) {
-  const auto found = std::find_if(table.begin(), table.end(), [&](const Renaming& row) { return row.first == name; });
-  return found == table.end() ? name : found->second;
+std::string_view name_in_libm(std::string_view name) {
+  const auto* const found = std::ranges::find(kLibmImports, name, &Renaming::first);
+  return found == std::end(kLibmImports) ? name : found->second;
 }
 
 bool is_from_basis(std::string_view name) {
@@ -99,18 +90,6 @@ class ImportLifter {
 
   Type lifted(machine::TypeId type) const { return lift_type(program_.types[type]); }
 
-  /// A word result may have any width, since C's built-ins give an int.
-  bool stands_for(const machine::Primitive& primitive, const machine::CFunction& function) const {
-    const auto same_storage = [&](machine::TypeId wanted, machine::TypeId given) {
-      return wanted != machine::kAnyObjptr && is_real(lifted(wanted)) == is_real(lifted(given)) &&
-             bytes_of(lifted(wanted)) == bytes_of(lifted(given));
-    };
-    const auto is_word = [&](machine::TypeId type) { return lifted(type) <= Type::I64; };
-    return std::equal(primitive.arguments.begin(), primitive.arguments.end(), function.args.begin(),
-                      function.args.end(), same_storage) &&
-           (same_storage(primitive.result, function.result) || (is_word(primitive.result) && is_word(function.result)));
-  }
-
   CKind kind_of(const machine::CFunction& function, std::string_view name) const {
     using Flag = machine::CFunction::Flag;
     if (name == "Thread_returnToC") return CKind::ReturnToC;
@@ -131,14 +110,12 @@ class ImportLifter {
     const std::string_view name = is_direct ? std::string_view(program_.symbols[function.symbol].name) : "";
     if (name == "__builtin_trap") return {Import::Kind::Trap};
     if (name == "__builtin_unreachable") return {Import::Kind::Unreachable};
-    const auto primitive = machine::find_primitive(renamed(kBuiltins, name));
-    if (primitive && stands_for(machine::primitives()[*primitive], function)) {
+    if (const auto primitive = machine::primitive_for(program_, function)) {
       use_primitive(*primitive);
       return {Import::Kind::Primitive, *primitive};
     }
     CFunction lifted{is_direct ? context_.symbols[function.symbol] : kNone, kind_of(function, name)};
-    if (const auto libm = renamed(kLibmImports, name); libm != name)
-      lifted.symbol = module_.symbol(libm, Linkage::External);
+    if (const auto libm = name_in_libm(name); libm != name) lifted.symbol = module_.symbol(libm, Linkage::External);
     for (const machine::CType type : function.c_args) lifted.params.push_back(lift_c_type(type));
     if (function.c_result) lifted.result = lift_c_type(*function.c_result);
     if (lifted.kind == CKind::Allocating) lifted.bytes_needed = function.bytes_needed;
