@@ -8,6 +8,7 @@
 #include "codegen-amd64/data.h"
 #include "codegen-amd64/extensions.h"
 #include "codegen-amd64/functions.h"
+#include "codegen-amd64/select.h"
 #include "codegen-amd64/switching.h"
 #include "ssa/parallel.h"
 #include "ssa/program_tables.h"
@@ -96,6 +97,8 @@ void add_tables(ssa::Module& module, std::size_t code_units, std::string_view ma
 }  // namespace
 
 std::vector<std::string> emit(ssa::Module module, const EmitOptions& options) {
+  // A bad name is an error even in code that was optimised away.
+  for (std::uint32_t i = 0; i < module.inline_asms.size(); ++i) clobbers_of(module, i);
   if (options.has_v3) inline_real_functions(module);
   Program program = {module,
                      module.symbol("kt_state"),

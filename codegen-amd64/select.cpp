@@ -28,6 +28,12 @@ RegSet clobber_named(std::string_view name, std::uint32_t inline_asm) {
 
 }  // namespace
 
+RegSet clobbers_of(const ssa::Module& module, std::uint32_t inline_asm) {
+  RegSet all = 0;
+  for (const std::string& name : module.inline_asms[inline_asm].clobbers) all |= clobber_named(name, inline_asm);
+  return all;
+}
+
 bool Selector::is_free(const Inst& inst) const {
   if (inst.op == Op::Truncate) {
     const Inst& source = function_[inst.args[0]];
@@ -241,7 +247,7 @@ void Selector::select_inline_asm(Value value, const Inst& inst) {
   const ssa::InlineAsm& code = module_.inline_asms[inst.aux];
   native::Instr instr = {.form = &form::kInlineAsm, .source = value};
   if (inst.type != Type::None) instr.result = in_register(value);
-  for (const std::string& name : code.clobbers) instr.clobbers |= clobber_named(name, inst.aux);
+  instr.clobbers = clobbers_of(module_, inst.aux);
   for (std::size_t i = 0; i < inst.args.size(); ++i) {
     Operand operand = code.arguments[i] == Constraint::Immediate ? as_constant(inst.args[i]) : reg(inst.args[i]);
     if (code.arguments[i] == Constraint::Memory) operand.kind = Kind::Memory;

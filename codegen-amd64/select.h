@@ -15,6 +15,9 @@ using ssa::Op;
 using ssa::Type;
 using ssa::Value;
 
+/// Throws ssa::BadInlineAsm for a name that is not that of a register which may be clobbered.
+RegSet clobbers_of(const ssa::Module& module, std::uint32_t inline_asm);
+
 class Selector final : public native::Selector {
  public:
   Selector(const Program& program, native::Code& code)

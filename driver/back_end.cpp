@@ -14,6 +14,7 @@
 #include "driver/error.h"
 #include "driver/files.h"
 #include "driver/flow_graph.h"
+#include "driver/inline_asm.h"
 #include "driver/toolchain.h"
 #include "ssa/feedback.h"
 #include "ssa/lift.h"
@@ -51,15 +52,6 @@ void check_profiling(const ssa::Module& module, const Options& options) {
   }
 }
 
-/// Which registers exist is for the target to say, but only the program knows where they were asked for.
-std::vector<machine::Position> inline_asm_positions(const machine::Program& program) {
-  std::vector<machine::Position> positions(program.inline_asms.size());
-  for (const machine::Statement& statement : program.statement_pool) {
-    if (statement.kind == machine::Statement::Kind::Asm) positions[statement.id] = statement.position;
-  }
-  return positions;
-}
-
 ssa::Module lift(const Build& build, machine::Program program) {
   const Build::Phase phase(build, "lift");
   return ssa::lift(program, {.jobs = build.options.jobs, .source_lines = build.options.debug});
@@ -86,13 +78,27 @@ void optimise(const Build& build, ssa::Module& module) {
   ssa::run_pipeline(module, passes);
 }
 
+std::vector<std::string> emit(const Build& build, ssa::Module module) {
+  const Options& options = build.options;
+  const Build::Phase phase(build, "emit");
+  if (!uses_native_codegen(options)) {
+    codegen_c::EmitOptions emit_options{.jobs = options.jobs};
+    if (options.c_piece_weight != 0) emit_options.piece_weight = options.c_piece_weight;
+    return codegen_c::emit(std::move(module), emit_options);
+  }
+  const bool is_read = options.keep_generated || options.stop == Stop::Generated;
+  return amd64::emit(
+      std::move(module),
+      {.jobs = options.jobs, .verify = options.passes.verify, .has_v3 = options.has_v3, .annotate = is_read});
+}
+
 }  // namespace
 
 std::vector<std::string> generate_code(const Build& build, machine::Program program, std::uint64_t program_hash) {
   const Options& options = build.options;
-  const machine::Source source = program.source;
-  const std::vector<machine::Position> asm_positions = inline_asm_positions(program);
+  const AsmPlaces asm_places(program);
   ssa::Module module = lift(build, std::move(program));
+  asm_places.mark_lines(module);
   check_profiling(module, options);
   module.magic = magic_number(options, program_hash);
   module.profile_kind = options.profile_kind;
@@ -101,20 +107,10 @@ std::vector<std::string> generate_code(const Build& build, machine::Program prog
   use_feedback(module, options);
   optimise(build, module);
   if (options.keep_dot) build.deliver_text(draw_flow_graphs(module), output_file(options, "") + ".dot");
-
-  const Build::Phase phase(build, "emit");
-  if (!uses_native_codegen(options)) {
-    codegen_c::EmitOptions emit_options{.jobs = options.jobs};
-    if (options.c_piece_weight != 0) emit_options.piece_weight = options.c_piece_weight;
-    return codegen_c::emit(std::move(module), emit_options);
-  }
-  const bool is_read = options.keep_generated || options.stop == Stop::Generated;
   try {
-    return amd64::emit(
-        std::move(module),
-        {.jobs = options.jobs, .verify = options.passes.verify, .has_v3 = options.has_v3, .annotate = is_read});
+    return emit(build, std::move(module));
   } catch (const ssa::BadInlineAsm& error) {
-    throw machine::Error(source, asm_positions.at(error.index), error.what());
+    asm_places.report(error);
   }
 }
 

@@ -316,7 +316,8 @@ def bad_requests_name_their_cause(desk: Desk):
     desk.write("folder.sml/x", "")
     desk.write("a.mir", "")
     desk.write("part.sig", "signature S = sig end")
-    desk.write("b.mir", 'func main() {\nasm "" () clobbers ("bogus")\nreturn\n}')
+    desk.write("b.mir", 'func unused() {\nasm "" () clobbers ("bogus")\nreturn\n}\nfunc main() {\nreturn\n}')
+    desk.write("d%1{.mir", 'func main() {\nasm "nop\\nbogus" ()\nreturn\n}')
     operands = ", ".join(f"reg {number}" for number in range(15))
     desk.write("c.mir", f'func main() {{\n  asm "" ({operands})\nreturn\n}}')
     before = {name: read(desk.folder / name) for name in desk.files()}
@@ -335,6 +336,8 @@ def bad_requests_name_their_cause(desk: Desk):
         "-format library -output lib3d.so a.sml": "give another with -libname",
         "-target x86_64-linux-gnu -codegen native b.mir": 'b.mir:2:1: error: inline assembly cannot clobber "bogus"',
         "-target x86_64-linux-gnu -codegen native c.mir": "c.mir:2:3: error: inline assembly needs more registers",
+        "d%1{.mir": "d%1{.mir:2: Error:",
+        "-codegen c d%1{.mir": "d%1{.mir:2: Error:",
         "-output nowhere/a a.sml": "cannot write nowhere/a",
         "-output folder.sml a.sml": "Is a directory",
         "-codegen x86 a.sml": "-codegen takes native|amd64|c, not 'x86'",
