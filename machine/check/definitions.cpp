@@ -68,8 +68,9 @@ void Definitions::define_disjoint(Range<OperandId> variables) {
   for (const OperandId variable : program_[variables]) {
     const auto [first, count] = footprints_[variable];
     for (std::uint32_t cell = first; cell < first + count; ++cell) {
-      if (cells_[cell].block == at_.block)
-        at_.fail("{} overlaps {}", at_.operand(variable), at_.operand(cells_[cell].variable));
+      if (cells_[cell].block != at_.block) continue;
+      if (cells_[cell].variable == variable) at_.fail("{} is listed twice", at_.operand(variable));
+      at_.fail("{} overlaps {}", at_.operand(variable), at_.operand(cells_[cell].variable));
     }
     define(variable);
   }

@@ -159,7 +159,8 @@ void check_asm_text(const Cursor& at, std::string_view text, std::size_t operand
     std::size_t number = operand_count;
     std::from_chars(text.begin() + mark + 1, text.end(), number);
     if (number >= operand_count)
-      at.fail("in assembly text, % must be followed by % or the number of one of the {} operands", operand_count);
+      at.fail("in assembly text, % must be followed by % or an operand's number, and the operands number {}",
+              operand_count);
   }
 }
 

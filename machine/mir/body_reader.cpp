@@ -23,6 +23,7 @@ class BodyReader {
     in_.expect("{");
     while (!in_.at("}")) {
       if (in_.at(Token::Kind::End)) in_.fail_expecting("`}`");
+      if (in_.at("#")) in_.fail(in_.token().position, "a statement cannot start with `#`; a comment starts with `//`");
       builder_.set_position(in_.token().position);
       if (at_header()) {
         header();
@@ -47,12 +48,12 @@ class BodyReader {
   void header() {
     const auto kind = static_cast<BlockKind>(in_.accept_one_of(kBlockWords).value_or(0));
     const BlockId id = terms_.label();
-    const Operands params = kind != BlockKind::Jump && in_.at("(") ? terms_.variables() : Operands{};
+    const Operands params = kind != BlockKind::Jump && in_.at("(") ? terms_.parameters() : Operands{};
     program_.blocks[id].kind = kind;
     program_.blocks[id].params = builder_.list(params);
     builder_.start(id);
     if (in_.accept("live")) {
-      const Operands live = terms_.variables();
+      const Operands live = terms_.live_list();
       program_.blocks[id].live = builder_.list(live);
     }
     if (kind != BlockKind::Jump && in_.at("frame")) program_.blocks[id].frame = frame(kind);
@@ -109,12 +110,19 @@ class BodyReader {
     return results.empty() ? kNone : terms_.assign(results[0], type);
   }
 
+  static std::string advice_on(std::string_view unknown_primitive) {
+    constexpr std::string_view kWord = "Word";
+    if (unknown_primitive.starts_with(kWord)) {
+      const std::string_view rest = unknown_primitive.substr(kWord.size());
+      if (find_primitive(fmt::format("WordS{}", rest))) return fmt::format("write WordS{0} or WordU{0}", rest);
+    }
+    return "a function needs `call`, and an import `ccall`";
+  }
+
   void primitive(const Destinations& results) {
     const Token name = in_.take();
     const std::optional<PrimitiveId> id = find_primitive(name.text);
-    if (!id)
-      in_.fail(name.position,
-               fmt::format("there is no primitive {}; a function needs `call`, and an import `ccall`", name.text));
+    if (!id) in_.fail(name.position, fmt::format("there is no primitive {}; {}", name.text, advice_on(name.text)));
     const Operands args = terms_.arguments(primitives()[*id].arguments);
     builder_.apply(assign(results, primitives()[*id].result), *id, args);
   }
@@ -136,6 +144,7 @@ class BodyReader {
     Operands args;
     in_.list([&] {
       const std::optional<unsigned> constraint = in_.accept_one_of(kConstraintWords);
+      terms_.require_room(args.size(), "arguments");
       if (!constraint) in_.fail_expecting("`reg`, `mem` or `imm`");
       code.constraints.push_back(static_cast<InlineAsm::Constraint>(*constraint));
       args.push_back(terms_.argument());
@@ -151,7 +160,7 @@ class BodyReader {
   }
 
   void call(const Destinations& results) {
-    const BlockId callee = terms_.functions.read(in_);
+    const BlockId callee = terms_.functions.read(in_, &terms_.imports, "is imported; use `ccall`");
     const Operands args = arguments_of(callee);
     const BlockId next = results.empty() && in_.continues_with("then") ? terms_.label() : kNone;
     const BlockId handler = in_.continues_with("catch") ? terms_.label() : kNone;
@@ -169,7 +178,7 @@ class BodyReader {
   }
 
   void call_c(const Destinations& results) {
-    const CFunctionId callee = terms_.imports.read(in_);
+    const CFunctionId callee = terms_.imports.read(in_, &terms_.functions, "is not imported; use `call`");
     const Operands args = terms_.arguments(program_.c_functions[callee].args);
     const BlockId next = results.empty() && in_.continues_with("then") ? terms_.label() : kNone;
     if (next != kNone || (results.empty() && in_.continues_with("noreturn"))) {
@@ -234,7 +243,7 @@ class BodyReader {
     } else if (in_.accept("switch")) {
       switch_on();
     } else if (in_.accept("tail")) {
-      const BlockId callee = terms_.functions.read(in_);
+      const BlockId callee = terms_.functions.read(in_, &terms_.imports, "is imported; use `ccall`");
       builder_.tail_call(callee, arguments_of(callee));
     } else if (in_.accept("return")) {
       builder_.return_values(values(program_.exits[program_.blocks[entry_].exits].results));

@@ -31,7 +31,8 @@ class Reader {
     each(kObject, &Reader::define_object);
     each(kImport, &Reader::import);
     each(kStatic, &Reader::declare_static);
-    each(kGlobal, &Reader::global);
+    each(kGlobal, &Reader::declare_global);
+    each(kGlobal, &Reader::define_global);
     each(kStatic, &Reader::define_static);
     each(kFunction, &Reader::declare_function);
     each(kMain, &Reader::main);
@@ -196,7 +197,10 @@ class Reader {
     std::string c_name = name;
     if (in_.accept("=")) c_name = in_.accept("*") ? "" : in_.name("the name of a C function, or `*`");
     std::vector<Builder::CValue> args;
-    in_.list([&] { args.push_back(c_value()); });
+    in_.list([&] {
+      terms_.require_room(args.size(), "parameters");
+      args.push_back(c_value());
+    });
     const Builder::CValue result = in_.accept("->") ? c_value() : Builder::CValue{};
     CFunction traits;
     while (!in_.at_line_end()) c_trait(traits);
@@ -228,8 +232,12 @@ class Reader {
     in_.expect_line_end();
   }
 
-  void global(Declaration& /*declaration*/) {
+  void declare_global(Declaration& /*declaration*/) {
     in_.take();
+    terms_.globals.add(Lexer(in_).name("a name"), kNone);
+  }
+
+  void define_global(Declaration& /*declaration*/) {
     const std::string name = terms_.data.read_new(in_);
     const TypeId given = in_.accept(":") ? terms_.type() : kNone;
     in_.expect("=");
@@ -242,9 +250,12 @@ class Reader {
     in_.take();
     const std::string name = terms_.functions.read_new(in_);
     terms_.begin_function({});
-    const Builder::Operands params = terms_.variables();
+    const Builder::Operands params = terms_.parameters();
     Exits exits;
-    for (bool has_more = in_.accept("->"); has_more; has_more = in_.accept(",")) exits.results.push_back(terms_.type());
+    for (bool has_more = in_.accept("->"); has_more; has_more = in_.accept(",")) {
+      terms_.require_room(exits.results.size(), "results");
+      exits.results.push_back(terms_.type());
+    }
     exits.returns = !exits.results.empty() || !in_.accept("noreturn");
     exits.raises = !in_.accept("noraise");
     declaration.id = builder_.function(name, params, exits);

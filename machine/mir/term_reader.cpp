@@ -20,13 +20,14 @@ std::string Scope::read_new(Lexer& in) const {
   return name;
 }
 
-std::uint32_t Scope::read(Lexer& in) const {
+std::uint32_t Scope::read(Lexer& in, const Scope* rival, std::string_view advice) const {
   const Position start = in.token().position;
   if (!in.at_name()) in.fail_expecting(fmt::format("the name of a {}", what_));
   const std::string name = in.name({});
   const auto found = ids_.find(name);
-  if (found == ids_.end()) in.fail(start, fmt::format("there is no {} named {}", what_, name));
-  return found->second;
+  if (found != ids_.end()) return found->second;
+  if (rival != nullptr && rival->has(name)) in.fail(start, fmt::format("{} {}", name, advice));
+  in.fail(start, fmt::format("there is no {} named {}", what_, name));
 }
 
 void TermReader::begin_function(std::span<const OperandId> params) {
@@ -101,9 +102,15 @@ Operand TermReader::variable() {
   return variable;
 }
 
-Builder::Operands TermReader::variables() {
+void TermReader::require_room(std::size_t count, std::string_view items) const {
+  if (count >= kMaxArguments)
+    in_.fail(in_.token().position, fmt::format("there are more than {} {}", kMaxArguments, items));
+}
+
+Builder::Operands TermReader::variables(bool are_parameters) {
   Builder::Operands all;
   in_.list([&] {
+    if (are_parameters) require_room(all.size(), "parameters");
     const Position start = in_.token().position;
     all.push_back(assign({variable(), kNone, start}, kNone));
   });
@@ -135,6 +142,7 @@ OperandId TermReader::assign(const Destination& destination, TypeId result) {
   if (variable.type == kNone || variable.type == kUnit) {
     variable.type = kWord64;
     const std::string name = show_operand(program_, builder_.operand(variable));
+    if (data.has(name)) in_.fail(destination.position, fmt::format("{0} is not a variable; write `@{0}`", name));
     in_.fail(destination.position, fmt::format("{0} has not been assigned or given a type, as in `{0}: w64`", name));
   }
   variable_types_[spelling_of(variable)] = variable.type;
@@ -143,6 +151,7 @@ OperandId TermReader::assign(const Destination& destination, TypeId result) {
 
 OperandId TermReader::number(TypeId wanted) {
   const Token token = in_.take();
+  if (in_.at(".") && !in_.token().starts_line) in_.fail(token.position, "a real needs a digit after its point");
   const bool is_real = token.kind == Token::Kind::Real;
   const TypeId own = in_.accept(":") ? type() : literal_type(program_, in_.at("as") ? kNone : wanted, is_real);
   const bool is_value = (own == kReal32 || own == kReal64) && token.text.find('x') == std::string_view::npos;
@@ -176,10 +185,15 @@ OperandId TermReader::memory(std::uint32_t depth) {
 
 OperandId TermReader::primary(TypeId wanted, std::uint32_t depth) {
   const Position start = in_.token().position;
-  if (at_variable()) return assign({variable(), kNone, start}, kNone);
+  if (at_variable()) {
+    const Operand found = variable();
+    if (in_.continues_with("("))
+      in_.fail(start, "an operand cannot be a call or a primitive; assign that to a variable first");
+    return assign({found, kNone, start}, kNone);
+  }
   if (in_.at(Token::Kind::Integer) || in_.at(Token::Kind::Real)) return number(wanted);
   if (in_.at(Token::Kind::String)) return builder_.string(in_.string());
-  if (in_.accept("@")) return data.read(in_);
+  if (in_.accept("@")) return data.read(in_, &globals, "is a global, so it cannot be a first value");
   if (in_.accept("&")) return builder_.symbol(in_.name("the name of a C symbol"));
   if (in_.accept("#")) return builder_.constant(kWord64, object_type());
   if (in_.accept("null")) return builder_.constant(kCPointer, 0);
@@ -255,8 +269,7 @@ OperandId TermReader::argument(TypeId wanted) {
 Builder::Operands TermReader::arguments(std::span<const TypeId> wanted) {
   Builder::Operands args;
   in_.list([&] {
-    if (args.size() == kMaxArguments)
-      in_.fail(in_.token().position, fmt::format("there are more than {} arguments", kMaxArguments));
+    require_room(args.size(), "arguments");
     args.push_back(argument(args.size() < wanted.size() ? wanted[args.size()] : kNone));
   });
   return args;

@@ -18,8 +18,9 @@ class Scope {
   /// Reads a name, which must be new, and returns it. The caller must then add() it.
   std::string read_new(Lexer& in) const;
   void add(const std::string& name, std::uint32_t id) { ids_.emplace(name, id); }
-  /// Reads a name, which must have been added.
-  std::uint32_t read(Lexer& in) const;
+  bool has(const std::string& name) const { return ids_.contains(name); }
+  /// Reads a name, which must have been added. One that belongs to `rival` instead is refused with `advice`.
+  std::uint32_t read(Lexer& in, const Scope* rival = nullptr, std::string_view advice = {}) const;
 
  private:
   std::string_view what_;
@@ -47,6 +48,7 @@ class TermReader {
 
   Scope types{"type"};
   Scope data{"global or static object"};  // their operands
+  Scope globals{"global"};                // known before they are added to `data`
   Scope imports{"imported function"};
   Scope functions{"function"};
   TextMap field_numbers;  // by field_key
@@ -67,7 +69,10 @@ class TermReader {
   OperandId argument(TypeId wanted = kNone);
   /// `wanted` has the types of as many arguments as are known.
   Builder::Operands arguments(std::span<const TypeId> wanted);
-  Builder::Operands variables();
+  Builder::Operands parameters() { return variables(true); }
+  Builder::Operands live_list() { return variables(false); }
+  /// Refuses one more of `items`, which have the limit of arguments, if `count` has reached it.
+  void require_room(std::size_t count, std::string_view items) const;
   Contents contents();
   Destination destination();
   TypeId type_of(const Destination& destination) const;
@@ -78,6 +83,7 @@ class TermReader {
   TypeId sized_type(std::string_view prefix, Type::Kind kind);
   bool at_variable() const { return in_.at("$") || in_.at_name(); }
   Operand variable();
+  Builder::Operands variables(bool are_parameters);
   OperandId operand(TypeId wanted, std::uint32_t depth);
   OperandId primary(TypeId wanted, std::uint32_t depth);
   OperandId number(TypeId wanted);

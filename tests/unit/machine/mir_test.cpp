@@ -37,6 +37,7 @@ constexpr Fault kBodyFaults[] = {
     {"p = new Pair(1, 1)\nl:\np: Words = p: Words", "4:12: error: expected Words for p, found Pair"},
     {"$0: w64 = 1\nccall abs(1)\n$4: w32 = ccall abs(1)\nccall abs(1)\ny = $0", "6:5: error: $0 is read after $4 has overwritten"},
     {"if 1 then a else b\na:\ncall twice(1) then k catch b2\ncont k(x: w64):\nreturn\nhandler b2():\nb:\nccall abs(1)\ny = x", "10:5: error: x may be read before it is defined"},
+    {"return\nl live ($0: w64, $4: w32):", "3:1: error: $4 overlaps $0"},
     {"x = 1\nl live ():\ny = x", "4:5: error: x is not defined in block l, nor in its live list"},
     {"$0 = new Pair(1, 1)\ncall twice(1) then k\ncont k(r: w64) live ($0) frame 16 ():", "4:1: error: expected the frame to list the live pointers, at (0)"},
     {"x: w8 = 256", "2:9: error: 256 is not a value of type w8"},
@@ -55,6 +56,12 @@ constexpr Fault kBodyFaults[] = {
     {"x = twice(1)", "2:5: error: there is no primitive twice; a function needs `call`"},
     {"Word64_add(1, 2)", "2:1: error: expected 1 result for Word64_add, found 0"},
     {"x, y = call twice(1)", "2:1: error: expected 1 result for twice, found 2"},
+    {"x = Word64_mul(1, 2)", "2:5: error: there is no primitive Word64_mul; write WordS64_mul or WordU64_mul"},
+    {"x = Word64_add(Word64_neg(1), 2)", "2:16: error: an operand cannot be a call or a primitive"},
+    {"x = call abs(1)", "2:10: error: abs is imported; use `ccall`"},
+    {"x = ccall twice(1)", "2:11: error: twice is not imported; use `call`"},
+    {"# note", "2:1: error: a statement cannot start with `#`; a comment starts with `//`"},
+    {"x = 1.", "2:5: error: a real needs a digit after its point"},
     {"x = call thrice(1)", "2:10: error: there is no function named thrice"},
     {"x = ccall abs(1.5)", "2:15: error: expected w32 for argument 1 of abs, found r64"},
     {"tail twice(1)\nl:", "2:1: error: expected 0 results for twice, found 1"},
@@ -100,7 +107,10 @@ constexpr Fault kFileFaults[] = {
     {"func main() {\n  return", "1:13: error: this `{` is never closed; is the file cut short?"},
     {"func main() {\n}", "2:1: error: the function must end in a transfer"},
     {"func main() -> r64 {\nreturn 1\n}", "1:1: error: the main function can return only a w32"},
-    {"func f(x: w8, x: w8) {\nreturn\n}\nfunc main() {\nreturn\n}", "1:1: error: x overlaps x"},
+    {"func f(x: w8, x: w8) {\nreturn\n}\nfunc main() {\nreturn\n}", "1:1: error: x is listed twice"},
+    {"global g = 1\nfunc main() {\nx = g\nreturn\n}", "3:5: error: g is not a variable; write `@g`"},
+    {"global a = @b\nglobal b = 1", "1:13: error: b is a global, so it cannot be a first value"},
+    {"import __builtin_clz(w64) -> w32\nfunc main() {\nccall __builtin_clz(1)\nreturn\n}", "3:1: error: __builtin_clz takes one w32 and gives a word"},
     {"import f(", "1:9: error: this `(` is never closed"},
     {"global g =", "1:11: error: the file is cut short: expected an operand"},
 };
@@ -127,6 +137,12 @@ TEST(Mir, RefusesInputPastItsLimits) {
   EXPECT_THAT(mir_error(in_main("x = 1" + repeated(" as w64", 100000))), HasSubstr("nested more than 64 deep"));
   EXPECT_THAT(mir_error(in_main(repeated("x", 5000) + " = 1")), HasSubstr("longer than 4096 bytes"));
   EXPECT_THAT(mir_error(in_main("call twice(" + repeated("1, ", 5000) + ")")), HasSubstr("more than 4096 arguments"));
+  // What follows each list is an error too, which a reader that went on would report.
+  EXPECT_THAT(mir_error("func f(" + repeated("a: w8, ", 5000) + "1)"), HasSubstr("more than 4096 parameters"));
+  EXPECT_THAT(mir_error("import f(" + repeated("w8, ", 5000) + "1)"), HasSubstr("more than 4096 parameters"));
+  EXPECT_THAT(mir_error("func f() -> " + repeated("w8, ", 5000) + "1"), HasSubstr("more than 4096 results"));
+  EXPECT_THAT(mir_error(in_main("asm \"\" (" + repeated("imm 1, ", 5000) + "1)")),
+              HasSubstr("more than 4096 arguments"));
   EXPECT_THAT(mir_error(repeated("object A()\n", 1U << 19U)), HasSubstr("more than 524288 object types"));
   EXPECT_THAT(mir_error("object A(" + repeated("w64, ", 140000) + ")"), HasSubstr("more than 1048576 bytes"));
 }

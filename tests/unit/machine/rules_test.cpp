@@ -86,7 +86,7 @@ constexpr Breach kBreaches[] = {
     {"HeaderOfNoType", "= 0x13:w64", "= 0x12:w64", "belongs to no object type"},
     {"PointerUnset", "OP (TP(0): Objptr (opt_9), 8)", "TP(1)", "expected 1 pointer for the new opt_9, found 0"},
     {"FrontierElsewhere", "CPointer_lt (OVQ", "CPointer_equal (OVQ", "may appear only in MLton's forms"},
-    {"LiveOverlap", "live = (SP(8): Objptr (opt_12), SW64(16): Word64), raises", "live = (SP(8): Objptr (opt_12), SW64(16): Word64, SW64(16): Word64), raises", "$16 overlaps $16"},
+    {"LiveOverlap", "live = (SP(8): Objptr (opt_12), SW64(16): Word64), raises", "live = (SP(8): Objptr (opt_12), SW64(16): Word64, SW64(16): Word64), raises", "$16 is listed twice"},
     {"FrameKind", "index = 3, kind = HANDLER_FRAME", "index = 3, kind = CONT_FRAME", "another kind of block"},
     {"TemporaryAcrossCall", "live = (SP(8): Objptr (opt_12), SW64(16): Word64), raises", "live = (SP(8): Objptr (opt_12), SW64(16): Word64, TW16(0): Word16), raises", "h0 is live across a call, but is not in its frame"},
     {"FrameOffsets", "offsets = (8)", "offsets = (8, 16)", "live pointers, at (8), found (8, 16)"},
