@@ -24,10 +24,13 @@ Address new_thread(Address frames) {
   return thread;
 }
 
+// So they are between two calls from C.
+bool are_frames_saved(const gc::Heap& heap) { return heap.stack.frames().size() == 0; }
+
 // Leaves the current thread's frames in its object, and returns them. May collect.
 Address pause_current_thread(size_t bytes_needed) {
   gc::Heap& heap = the_heap();
-  const Address frames = gc::save_frames(heap, 0);
+  const Address frames = are_frames_saved(heap) ? kt_state.roots.older_frames : gc::save_frames(heap, 0);
   const Address thread = kt_state.roots.current_thread;
   gc::store(thread + gc::thread::kBytesNeeded, bytes_needed);
   heap.write(thread + gc::thread::kFrames, frames);
@@ -79,7 +82,7 @@ template <Switch kKind>
       gc::load(target + gc::thread::kBytesNeeded) != 0 || !gc::can_save_frames_at_once(heap, 0)) [[unlikely]] {
     return switch_any_threads(target, 0);
   }
-  const bool is_saved = kKind == Switch::FromCaller && heap.stack.frames().size() == 0;
+  const bool is_saved = kKind == Switch::FromCaller && are_frames_saved(heap);
   const Address frames = is_saved ? kt_state.roots.older_frames : gc::save_frames_at_once(heap);
   heap.write(kt_state.roots.current_thread + gc::thread::kFrames, frames);
   (kKind == Switch::ToCaller ? gc::await_segment : gc::load_segment)(heap, take_frames(target));
