@@ -2,8 +2,8 @@
 // trip fills that. The function's body appears twice: once for the first cell, and once with a hole to fill.
 //
 // A program could tell the difference only by resuming a continuation twice, or by hash-consing a cell with a hole. So
-// the function must not reach a copy of the stack, and a hole points to its own cell, which makes that unlike any
-// other. The hole is no field of the Allocate, so no pass can take it for the value.
+// the function must not reach a copy of the stack, and a hole points to the first cell: in that ring no two cells are
+// alike, even if their other fields are. The hole is no field of the Allocate, so no pass can take it for the value.
 
 #include <algorithm>
 #include <optional>
@@ -95,10 +95,11 @@ class Rewriter {
     fields.erase(field - 1, field + 1);
     function_.blocks[block].insts.insert(function_.blocks[block].insts.end(), landing.insts.begin(),
                                          landing.insts.end());
-    fill(block, cell, cell);
+    const Value first = block > loop_ ? first_ : cell;
+    fill(block, cell, first);
     if (block > loop_) fill(block, last_, cell);
     Values args = function_.terminator(block).args;
-    args.insert(args.end(), {block > loop_ ? first_ : cell, cell});
+    args.insert(args.end(), {first, cell});
     function_.jump(block, loop_, std::move(args));
   }
 
