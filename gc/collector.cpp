@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "abi/limits.h"
 #include "gc/fatal.h"
 #include "gc/grouped.h"
 #include "gc/major.h"
@@ -276,7 +277,8 @@ void make_young_room(Heap& heap, size_t bytes) {
 Address allocate_sequence(Heap& heap, Address header, size_t length) {
   const Shape& shape = heap.layouts.shapes()[header];
   size_t field_bytes = 0;
-  if (__builtin_mul_overflow(length, shape.size, &field_bytes) || field_bytes > PTRDIFF_MAX) {
+  if (__builtin_mul_overflow(length, shape.size, &field_bytes) || field_bytes > PTRDIFF_MAX ||
+      length >> KT_LENGTH_BITS != 0) {
     die("Out of memory.  Unable to allocate sequence with %zu elements and elements of size %u bytes.", length,
         shape.size);
   }

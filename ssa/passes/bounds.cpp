@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "abi/limits.h"
 #include "ssa/effects.h"
 
 namespace kiloton::ssa {
 namespace {
 
-constexpr Exact kLongestSequence = Exact{1} << 62U;
+constexpr Exact kLongestSequence = Exact{1} << KT_LENGTH_BITS;
 constexpr int kSearchBudget = 24;
 
 Exact all_ones_up_to(Exact number) { return (Exact{1} << std::bit_width(static_cast<std::uint64_t>(number))) - 1; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/limits.h"
 #include "ssa/checked.h"
 #include "ssa/effects.h"
 
@@ -9,7 +10,7 @@ namespace kiloton::ssa {
 namespace {
 
 /// Every number in a Linear is kept below this, so that no 64-bit sum of them wraps.
-constexpr std::int64_t kLargest = std::int64_t{1} << 48U;
+constexpr std::int64_t kLargest = std::int64_t{1} << KT_LENGTH_BITS;
 constexpr std::size_t kMostTerms = 3;
 constexpr std::int64_t kLargestStep = 1024;
 
@@ -32,7 +33,7 @@ Value widen(Builder& at, Value value) {
   return at.function[value].type == Type::I64 ? value : at.emit(Op::ExtendS, Type::I64, {value});
 }
 
-/// No sequence that fits in memory is as long as kLargest.
+/// No sequence is as long as kLargest.
 bool is_known_small(const Inst& inst) {
   return inst.type == Type::I32 || is_length(inst) || inst.op == Op::ExtendS || inst.op == Op::ExtendU;
 }
