@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <cstdio>
 #include <filesystem>
+#include <mutex>
 
 #include "driver/error.h"
 #include "driver/files.h"
@@ -16,10 +18,22 @@
 namespace kiloton::driver {
 namespace {
 
-constexpr std::chrono::seconds kLongBuild{10};
+constexpr std::chrono::seconds kLongBuild{2};
 
 /// A closed stderr is no reason to stop a build.
 void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+void show_phase(std::string_view name, Build::Clock::time_point from, const std::stop_token& end) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  const auto has_ended = [&] { return end.stop_requested(); };
+  if (never.wait_until(lock, end, from, has_ended)) return;
+  // The cursor goes back, so that a message from a tool covers this one.
+  say(fmt::format("kiloton: {}\r", name));
+  never.wait(lock, end, has_ended);
+  say("\033[K");
+}
 
 spdlog::level::level_enum level_of(unsigned verbosity) {
   constexpr spdlog::level::level_enum kLevels[] = {spdlog::level::warn, spdlog::level::info, spdlog::level::debug};
@@ -36,15 +50,12 @@ Build::Build(const Options& options)
 }
 
 Build::Phase::Phase(const Build& build, std::string_view name) : build_(build), name_(name) {
-  on_terminal_ = build.options.verbosity == 0 && start_ - build.start_ > kLongBuild && isatty(STDERR_FILENO);
-  // The cursor goes back, so that a message from a tool covers this one.
-  if (on_terminal_) say(fmt::format("kiloton: {}\r", name));
+  if (build.options.verbosity == 0 && isatty(STDERR_FILENO))
+    display_ = std::jthread(
+        [name, from = build.start_ + kLongBuild](const std::stop_token& end) { show_phase(name, from, end); });
 }
 
-Build::Phase::~Phase() {
-  if (on_terminal_) say("\033[K");
-  build_.report_time(1, name_, std::chrono::duration<double>(Clock::now() - start_).count());
-}
+Build::Phase::~Phase() { build_.report_time(1, name_, std::chrono::duration<double>(Clock::now() - start_).count()); }
 
 std::string Build::scratch(std::string_view name) const { return fmt::format("{}/{}", directory_.path(), name); }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "driver/cleanup.h"
 #include "driver/options.h"
@@ -32,7 +33,7 @@ class Build {
     const Build& build_;
     std::string_view name_;
     Clock::time_point start_ = Clock::now();
-    bool on_terminal_ = false;
+    std::jthread display_;  // names the step on a terminal, once the build has been long
   };
 
   explicit Build(const Options& options);

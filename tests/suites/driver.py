@@ -2,6 +2,9 @@
 
 import functools
 import os
+import pty
+import re
+import select
 import shlex
 import shutil
 import signal
@@ -376,6 +379,22 @@ def mlton_is_found_in_order(desk: Desk):
     assert found().out == "path\n"
     shutil.rmtree(desk.folder / "path")
     assert "Install MLton 20241230 or later" in found().err
+
+
+@test
+def a_long_phase_is_named_on_a_terminal(desk: Desk):
+    desk.save_dump()
+    desk.write("slow-cc", '#!/bin/sh\nuntil [ -e shown ]; do sleep 0.1; done\nexec cc "$@"\n', 0o755)
+    screen, terminal = pty.openpty()
+    command = [desk.setting.kiloton, "-cc", "./slow-cc", "a.machine"]
+    with subprocess.Popen(command, cwd=desk.folder, stderr=terminal) as process:
+        is_shown = select.select([screen], [], [], 60)[0]
+        desk.write("shown", "")
+    assert is_shown and process.returncode == 0
+    shown = os.read(screen, 1000)
+    os.close(screen)
+    os.close(terminal)
+    assert re.fullmatch(rb"(kiloton: [a-z ]+\r\033\[K)+", shown), shown
 
 
 @test
