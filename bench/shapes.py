@@ -45,6 +45,38 @@ def switch(count: int) -> tuple[str, int]:
     return program(f"i = x\ntop:\nswitch i {{{cases}, else -> done}}\n{arms}next:\ni = Word64_add(i, 1)\ngoto top\ndone:"), x
 
 
+def checks(count: int) -> tuple[str, int]:
+    """A hash of an array's elements, each behind a bounds check."""
+    body = f"size = Word64_add(x, {count})\na = new Words length size\n@kept = a\n"
+    body += "".join(f"a[{i}] = {i}\n" for i in range(count)) + "ccall printf(\"\\0\", x)\na = @kept\n"
+    x = 1
+    for i in range(count):
+        body += f"fits = WordU64_lt({i}, a.length)\nif fits then ok{i} else fail\nok{i}:\n"
+        body += f"x = Word64_xorb(x, a[{i}])\nx = WordU64_mul(x, 31)\n"
+        x = (x ^ i) * 31 & MASK
+    body += "x = WordU64_rem(x, size)\ngoto done\nfail:\nx = 0\ndone:"
+    return program(body, "sequence Words(mut w64)\nglobal kept: Words = 1"), x % (count + 1)
+
+
+def two_switches(count: int) -> tuple[str, int]:
+    """The first chooses the constant that the second tests."""
+    first, second = (", ".join(f"{i} -> {label}{i}" for i in range(count)) for label in ("choose", "use"))
+    body = f"switch x {{{first}, else -> join}}\n"
+    body += "".join(f"choose{i}:\nx = {7 * i % count}\ngoto join\n" for i in range(count))
+    body += f"join:\nswitch x {{{second}, else -> done}}\n"
+    body += "".join(f"use{i}:\nx = ccall llabs({-i})\ngoto done\n" for i in range(count))
+    return program(f"{body}done:"), 7 % count
+
+
+def automaton(count: int) -> tuple[str, int]:
+    """Each state may go on, back, to the start or to the end."""
+    body = "input = x\n"
+    for i in range(count):
+        body += f"state{i}:\nx = Word64_add(x, {i})\ninput = ccall llabs(input)\n"
+        body += f"switch input {{0 -> state{count}, 2 -> state{max(i - 1, 0)}, 3 -> state0, else -> state{i + 1}}}\n"
+    return program(f"{body}state{count}:"), 1 + sum(range(count))
+
+
 def live_values(count: int) -> tuple[str, int]:
     """Each outlives the calls that give all the later ones."""
     body = "".join(f"x = Word64_add(x, 1)\nv{i} = ccall llabs(x)\n" for i in range(count))
@@ -82,6 +114,9 @@ SHAPES: dict[str, tuple[Shape, int]] = {
     "blocks": (blocks, 100_000),
     "statements": (statements, 200_000),
     "switch": (switch, 10_000),
+    "checks": (checks, 10_000),
+    "two-switches": (two_switches, 10_000),
+    "automaton": (automaton, 10_000),
     "live-values": (live_values, 5_000),
     "loop-nest": (loop_nest, 1_000),
     "statics": (statics, 1_000_000),

@@ -59,9 +59,10 @@ class Reaching {
 Duplicator::Duplicator(Function& function)
     : function_(function), home_(defining_blocks(function)), latest_copy_(home_.size(), kNone) {}
 
-BlockId Duplicator::copy(BlockId block) {
+BlockId Duplicator::copy(BlockId block, std::optional<std::size_t> only_edge) {
   const BlockId id = function_.add_block();
-  Block copied = function_.blocks[block];
+  const Block& source = function_.blocks[block];
+  Block copied = only_edge ? Block{source.params, source.insts, kNone, {}} : source;
   const auto duplicate = [&](Value& value) {
     const Value original = std::exchange(value, function_.make(function_[value]));
     if (original >= home_.size()) return;
@@ -70,8 +71,9 @@ BlockId Duplicator::copy(BlockId block) {
   };
   std::for_each(copied.params.begin(), copied.params.end(), duplicate);
   std::for_each(copied.insts.begin(), copied.insts.end(), duplicate);
-  duplicate(copied.terminator);
+  if (!only_edge) duplicate(copied.terminator);
   function_.blocks[id] = std::move(copied);
+  if (only_edge) function_.jump(id, source.edges[*only_edge].target, source.edges[*only_edge].args);
   for_each_use(function_, id, [&](Value& use) {
     if (use < home_.size() && home_[use] == block) use = latest_copy_[use];
   });

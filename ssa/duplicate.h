@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,8 +13,9 @@ class Duplicator {
  public:
   explicit Duplicator(Function& function);
 
-  /// The copy has the same successors. Only blocks from before this object was made may be copied.
-  BlockId copy(BlockId block);
+  /// The copy has the same successors, or jumps along `only_edge` in place of a test. Only blocks from before this
+  /// object was made may be copied.
+  BlockId copy(BlockId block, std::optional<std::size_t> only_edge = std::nullopt);
   /// Copies, in order, a few blocks that make a trip round a loop from its header. The copy's back edges lead to
   /// `next`. Gives the copy of the header.
   BlockId copy_trip(std::span<const BlockId> trip, BlockId next);

@@ -18,6 +18,12 @@ constexpr float kTrips = 8;
 constexpr float kMostCorrection = 1e8F;
 constexpr float kLeast = 1e-20F;
 constexpr float kMost = 1e20F;
+/// An edge counts as an exit of no more loops than this, or a deep nest that many edges leave would be quadratic.
+constexpr int kMostLoopsLeft = 16;
+
+struct Exit : EdgeRef {
+  int loops_left;
+};
 
 /// The blocks from which every path fails, with no loop on the way.
 std::vector<bool> doomed_blocks(const Function& function, const Cfg& cfg) {
@@ -80,21 +86,22 @@ Frequencies::Frequencies(const Function& function, const Flow& flow)
   const auto flow_on = [&](EdgeRef ref) -> float& { return flow_[first_edge_[ref.from] + ref.index]; };
   const Loops& loops = flow.loops;
   const std::vector<bool> doomed = doomed_blocks(function, flow.cfg);
-  std::vector<std::vector<EdgeRef>> exits(loops.all().size());
+  std::vector<std::vector<Exit>> exits(loops.all().size());
   std::vector<bool> measured(exits.size());
-  const auto note_exit = [&](LoopId loop, EdgeRef ref) {
-    if (loop != kNone && !loops.contains(loops[loop], edge_at(function, ref).target)) exits[loop].push_back(ref);
+  const auto note_exit = [&](LoopId loop, EdgeRef ref, int loops_left) {
+    if (loop != kNone && loops_left <= kMostLoopsLeft && !loops.contains(loops[loop], edge_at(function, ref).target))
+      exits[loop].push_back({ref, loops_left});
   };
   const auto close = [&](LoopId loop) {
     float total = kLeast;
-    for (const EdgeRef ref : exits[loop]) total += flow_on(ref);
+    for (const Exit& ref : exits[loop]) total += flow_on(ref);
     // A loop that only cold edges leave ends by one of them, so what follows may be hot.
-    const auto is_warm = [&](EdgeRef ref) { return !cold_[edge_at(function, ref).target]; };
+    const auto is_warm = [&](const Exit& ref) { return !cold_[edge_at(function, ref).target]; };
     const bool ends_coldly =
         !cold_[loops[loop].header] && std::none_of(exits[loop].begin(), exits[loop].end(), is_warm);
     const float entering = frequency_[loops[loop].header] / kTrips;
     std::vector<float> shares;
-    for (const EdgeRef ref : exits[loop]) shares.push_back(flow_on(ref) / total);
+    for (const Exit& ref : exits[loop]) shares.push_back(flow_on(ref) / total);
     if (measured[loop]) {
       const float correction = std::min(entering / total, kMostCorrection);
       for (const BlockId block : loops.blocks(loops[loop])) {
@@ -103,12 +110,11 @@ Frequencies::Frequencies(const Function& function, const Flow& flow)
           flow_[edge] = std::min(flow_[edge] * correction, kMost);
       }
     }
-    for (auto share = shares.begin(); const EdgeRef ref : exits[loop]) {
+    for (auto share = shares.begin(); const Exit& ref : exits[loop]) {
       flow_on(ref) = *share++ * entering;
       if (ends_coldly && !doomed[edge_at(function, ref).target]) cold_[edge_at(function, ref).target] = false;
-      note_exit(loops[loop].parent, ref);
+      note_exit(loops[loop].parent, ref, ref.loops_left + 1);
     }
-    exits[loop] = {};
   };
 
   cold_[kEntry] = false;
@@ -131,7 +137,7 @@ Frequencies::Frequencies(const Function& function, const Flow& flow)
       const bool is_warm = flow_on({id, i}) > kColdWeight || heaviest == kColdWeight;
       if (is_warm && !cold_[id]) cold_[function.blocks[id].edges[i].target] = false;
       flow_on({id, i}) *= frequency_[id] / total;
-      note_exit(loops.of(id), {id, i});
+      note_exit(loops.of(id), {id, i}, 1);
     }
     for (LoopId loop = loops.of(id); loop != kNone && loops[loop].end == loops.position(id) + 1;) {
       close(loop);

@@ -11,6 +11,15 @@
 namespace kiloton::ssa {
 namespace {
 
+/// Operands stay live all the way down, so a long chain that sank far would need more registers than there are.
+constexpr std::uint32_t kMostLevels = 24;
+
+std::vector<std::uint32_t> find_levels(const Cfg& cfg, const Dominators& dominators) {
+  std::vector<std::uint32_t> level(cfg.size(), 0);
+  for (const BlockId id : dominators.preorder()) level[id] = id == kEntry ? 0 : level[dominators.parent(id)] + 1;
+  return level;
+}
+
 bool can_sink(const Inst& inst) {
   return has(inst.op, kPure) || inst.op == Op::Allocate || (inst.op == Op::Load && inst.aux == kImmutableRegion);
 }
@@ -66,6 +75,7 @@ void sink(const Module& module, Function& function) {
   const Cfg cfg(function);
   const Dominators dominators(cfg);
   const std::vector<BlockId> stretch = find_stretches(function, cfg);
+  const std::vector<std::uint32_t> level = find_levels(cfg, dominators);
   std::vector<BlockId> meeting(function.values.size(), kNone);  // the common dominator of the uses seen so far
   std::vector<std::vector<Value>> sunk(cfg.size());
   const auto note_uses = [&](const Values& args, BlockId user) {
@@ -81,6 +91,7 @@ void sink(const Module& module, Function& function) {
       // A handler must not come between a load and a later one that was merged with it.
       BlockId target = meeting[*value] == kNone || may_run_handler(module, function[*value]) ? *id : meeting[*value];
       while (stretch[target] != stretch[*id]) target = dominators.parent(stretch[target]);
+      if (level[target] - level[*id] > kMostLevels) target = *id;
       // Every path meets at a join, so only a step of a counter gains by passing it.
       while (target != *id && cfg.predecessors(target).size() > 1 && !is_step(function, function[*value]))
         target = dominators.parent(target);

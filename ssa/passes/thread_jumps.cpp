@@ -130,8 +130,8 @@ void thread_jumps(const Module& module, Function& function) {
   for (std::size_t i = 0; i < threads.size(); ++i) {
     const Thread& thread = threads[i];
     if (i == 0 || thread.block != threads[i - 1].block || thread.way_out != threads[i - 1].way_out) {
-      copy = duplicator.copy(thread.block);
-      if (function.blocks[copy].edges.size() > 1) keep_only_edge(function, copy, thread.way_out);
+      const bool is_test = function.blocks[thread.block].edges.size() > 1;
+      copy = duplicator.copy(thread.block, is_test ? std::optional(thread.way_out) : std::nullopt);
     }
     edge_at(function, thread.way_in).target = copy;
   }

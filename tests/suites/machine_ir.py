@@ -5,6 +5,8 @@ import platform
 import re
 from pathlib import Path
 
+from bench.cliffs import build_cost
+from bench.shapes import SHAPES
 from scripts.cache import CHECKOUT
 from scripts.regression import sources
 from tests.harness import Case, Setting, execute, expect_success, expect_text, read, succeed
@@ -144,6 +146,12 @@ def check_round_trip(setting: Setting, source: Path, folder: Path) -> None:
     regression.check_inputs(setting, source, [*flags, "second.mir"], emitter, folder)
 
 
+def check_memory_grows_with_size(setting: Setting, name: str, _: Path) -> None:
+    shape, size = SHAPES[name]
+    small, large = (build_cost(setting.kiloton, "native", shape, each).peak_bytes for each in (size // 10, size))
+    assert large <= 12 * small, f"{small} bytes, and {large} for ten times the input"
+
+
 def cases(setting: Setting):
     yield from documented(setting, "machine-ir")
     yield from documented(setting, "tutorial")
@@ -154,6 +162,8 @@ def cases(setting: Setting):
         yield Case(f"awkward-text/{emitter}", functools.partial(check_awkward_text, setting, emitter), quick=True)
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
     yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
+    for name in ("checks", "two-switches", "automaton") if "native" in setting.emitters else ():
+        yield Case(f"no-cliff/{name}", functools.partial(check_memory_grows_with_size, setting, name))
     for source in sources():
         action = functools.partial(check_round_trip, setting, source)
         yield Case(f"round-trip/{source.stem}", action, source.stem in regression.QUICK)
