@@ -20,7 +20,10 @@ class Walk {
   Walk(const Walk&) = delete;
   Walk& operator=(const Walk&) = delete;
   ~Walk() {
-    for (const Visited& visited : visited_) set_header(visited.object, visited.header);
+    for (const Address object : visited_) {
+      const Address header = header_of(object);
+      set_header(object, ((header & 1) == 0 ? header_of(header) : header) & ~kVisited);
+    }
   }
 
   [[nodiscard]] bool concerns(Address value) const { return in_heap_(value) || is_counted_static_(value); }
@@ -29,7 +32,7 @@ class Walk {
   bool enter(Address object) {
     const Address header = header_of(object);
     if ((header & 1) == 0 || (header & kVisited) != 0) return false;
-    visited_.push({object, header});
+    visited_.push(object);
     set_header(object, header | kVisited);
     return true;
   }
@@ -42,15 +45,10 @@ class Walk {
   }
 
  private:
-  struct Visited {
-    Address object;
-    Address header;
-  };
-
   Layouts& layouts_;
   PointsInto in_heap_;
   PointsInto is_counted_static_;
-  Buffer<Visited> visited_;
+  Buffer<Address> visited_;
 };
 
 // A set of objects, by their contents.
@@ -58,13 +56,13 @@ class CanonicalObjects {
  public:
   // Returns the object's twin, or adds the object and returns it.
   Address intern(Address object, size_t bytes) {
-    if (2 * count_ >= entries_.size()) grow();
+    if (4 * count_ >= 3 * entries_.size()) grow();
     const uint64_t hash = hash_of(object, bytes);
     Entry& entry = probe(hash, [&](Address other) {
       return header_of(other) == header_of(object) && have_equal_fields(object, other, bytes);
     });
     if (entry.object == 0) {
-      entry = {hash, object};
+      entry = {object, hash >> kAddressBits};
       ++count_;
     }
     return entry.object;
@@ -73,9 +71,11 @@ class CanonicalObjects {
   explicit CanonicalObjects(const Walk& walk) : walk_(walk) {}
 
  private:
+  static constexpr unsigned kAddressBits = 48;  // Linux gives no higher address unless asked
+
   struct Entry {
-    uint64_t hash;
-    Address object;
+    Address object : kAddressBits;
+    uint64_t top_of_hash : 64 - kAddressBits;
   };
 
   static uint64_t hash_of(Address object, size_t bytes) {
@@ -97,7 +97,7 @@ class CanonicalObjects {
   Entry& probe(uint64_t hash, Matches&& matches) {
     for (size_t index = hash;; ++index) {
       Entry& entry = entries_[index & (entries_.size() - 1)];
-      if (entry.object == 0 || (entry.hash == hash && matches(entry.object))) return entry;
+      if (entry.object == 0 || (entry.top_of_hash == hash >> kAddressBits && matches(entry.object))) return entry;
     }
   }
 
@@ -105,7 +105,9 @@ class CanonicalObjects {
     Buffer<Entry> earlier(std::max<size_t>(2 * entries_.size(), 64), {});
     earlier.swap(entries_);
     for (const Entry& entry : earlier) {
-      if (entry.object != 0) probe(entry.hash, [](Address /*other*/) { return false; }) = entry;
+      if (entry.object == 0) continue;
+      const uint64_t hash = hash_of(entry.object, walk_.shape_of(entry.object).field_bytes(entry.object));
+      probe(hash, [](Address /*other*/) { return false; }) = entry;
     }
   }
 
