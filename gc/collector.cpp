@@ -7,23 +7,17 @@
 #include "gc/grouped.h"
 #include "gc/major.h"
 #include "gc/minor.h"
+#include "gc/residency.h"
 #include "gc/share.h"
 #include "gc/verify.h"
-#include "gc/workers.h"
 
 namespace kiloton::gc {
 namespace {
 
-// The address space between the old and the large objects.
-size_t mature_gap(const Heap& heap) { return minus_or_zero(heap.large.extent().begin, heap.old.end + kLargestPage); }
-
 size_t young_bytes_in_use(const Heap& heap) { return heap.used_eden().size() + heap.survivors.size(); }
 
-// How much more the mature spaces can take before the next major collection.
-size_t headroom_of(const Heap& heap) { return heap.sizing.headroom(heap.mature_bytes(), heap.stack.idle_bytes()); }
-
 bool has_mature_room(const Heap& heap, size_t bytes) {
-  return bytes < headroom_of(heap) && 2 * heap.sizing.eden() <= mature_gap(heap);
+  return bytes < heap.headroom() && 2 * heap.sizing.eden() <= heap.mature_gap();
 }
 
 void record(Heap& heap, bool is_major, size_t bytes_kept) {
@@ -46,25 +40,21 @@ void adopt_old_eden(Heap& heap) {
   record(heap, false, 0);
 }
 
-unsigned allowed_threads(const Heap& heap) {
-  return heap.options.threads != 0 ? heap.options.threads : available_processors();
-}
-
 // While much is promoted, two threads save more than ageing does. Now and then ageing gets a chance to end that.
 bool should_use_two_threads(const Heap& heap, bool may_age) {
   constexpr size_t kLeastWork = kMiB;
   constexpr size_t kAgeingInterval = 8;
   const size_t young = young_bytes_in_use(heap);
-  if (2 * young + kMiB > mature_gap(heap) || (may_age && heap.statistics.minor.count % kAgeingInterval == 0))
+  if (2 * young + kMiB > heap.mature_gap() || (may_age && heap.statistics.minor.count % kAgeingInterval == 0))
     return false;
   const bool pays =
       std::min(heap.sizing.recent_promotion(), young) >= kLeastWork || heap.stress.should_use_two_threads();
-  return pays && allowed_threads(heap) > 1;
+  return pays && heap.allowed_threads() > 1;
 }
 
 void run_minor(Heap& heap, size_t survivor_bytes) {
   if (heap.eden_is_old()) return adopt_old_eden(heap);
-  if (young_bytes_in_use(heap) > mature_gap(heap)) die_of_full_heap(heap, young_bytes_in_use(heap));
+  if (young_bytes_in_use(heap) > heap.mature_gap()) die_of_full_heap(heap, young_bytes_in_use(heap));
   const Range emptied[] = {heap.used_eden(), heap.survivors};
   const MinorOutcome outcome = should_use_two_threads(heap, survivor_bytes != 0) ? promote_young_on_two_threads(heap)
                                                                                  : collect_young(heap, survivor_bytes);
@@ -88,50 +78,13 @@ unsigned threads_for_major(const Heap& heap) {
   constexpr size_t kMostThreads = 8;
   if (heap.options.threads != 0) return heap.options.threads;
   const size_t worthwhile = std::min(heap.old.size() / kBytesPerThread, kMostThreads);
-  return worthwhile < 2 ? 1 : std::min<size_t>(worthwhile, available_processors());
+  return worthwhile < 2 ? 1 : std::min<size_t>(worthwhile, heap.allowed_threads());
 }
 
 bool should_share(Heap& heap) {
   const auto majors = static_cast<double>(heap.statistics.major.count);
   return std::exchange(heap.share_at_next_major, false) ||
          static_cast<double>(heap.majors_that_shared) < heap.options.hash_cons * majors;
-}
-
-// Keeps the pages that each space will probably fill before the next major collection, judging by how much it grew
-// before this one, and gives the rest back.
-void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bool keep_none) {
-  const size_t headroom = keep_none ? 0 : headroom_of(heap);
-  const size_t slack = keep_none ? 0 : std::min(headroom, heap.sizing.ceiling() - heap.sizing.major_threshold()) / 4;
-  const double large_share = static_cast<double>(large_growth) / static_cast<double>(old_growth + large_growth + 1);
-  const auto large_headroom = static_cast<size_t>(large_share * static_cast<double>(headroom));
-
-  const Address old_kept = round_up(heap.old.end + kOverrun + headroom - large_headroom + slack, kLargestPage);
-  if (old_kept < heap.old_touched_end) {
-    const Range spare = {old_kept, round_up(heap.old_touched_end, kLargestPage)};
-    release_pages({spare.begin, std::min(spare.end, round_down(heap.large.extent().begin, kLargestPage))});
-    heap.remembered.release(spare);
-    if (spare.end <= heap.large.extent().begin) heap.old_touched_end = old_kept;
-  }
-  heap.large.trim(large_headroom + slack, heap.old.end + kOverrun);
-  heap.stack.trim(keep_none || slack == 0);
-}
-
-// Expects the old space and the stack to grow for a few more collections as they did up to this one.
-void prepare_pages(Heap& heap, size_t old_growth) {
-  constexpr size_t kCollectionsAhead = 4;
-  constexpr size_t kHeapPerByteAhead = 6;  // what is touched in vain adds to the peak
-  constexpr size_t kLeastRequest = 2 * kHugePage;
-  const size_t depth = heap.stack.frames().size();
-  const size_t stack_growth = minus_or_zero(depth, std::exchange(heap.stack_at_last_collection, depth));
-  const size_t headroom = std::min({headroom_of(heap), mature_gap(heap), heap.mature_bytes() / kHeapPerByteAhead});
-  const size_t stack_ahead = std::min(kCollectionsAhead * stack_growth, headroom / 2);
-  const size_t old_ahead = std::min(kCollectionsAhead * old_growth, headroom - stack_ahead);
-  const PageHelper::Request request = {{heap.old_touched_end, std::max(heap.old_touched_end, heap.old.end + old_ahead)},
-                                       heap.stack.untouched(stack_ahead)};
-  if (request.rising.size() + request.falling.size() < kLeastRequest) return;
-  if (allowed_threads(heap) == 1 || !heap.page_helper.start(request)) return;
-  heap.old_touched_end = request.rising.end;
-  heap.stack.note_touched(request.falling);
 }
 
 void run_major(Heap& heap, Effort effort, size_t requested) {
@@ -152,6 +105,7 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end);
   heap.old_at_last_major = heap.old.size();
   heap.large_at_last_major = heap.large.used();
+  heap.allocated_at_last_major = heap.statistics.bytes_allocated;
   heap.old_weaks = outcome.weaks_alive;
   const bool awaits_finalizers = heap.announce_collection != nullptr && outcome.weaks_cleared > outcome.weaks_alive;
   heap.sizing.after_major(heap.mature_bytes() + requested,
@@ -167,19 +121,19 @@ bool wants_old_eden(const Heap& heap, size_t collections_ahead) {
          !has_mature_room(heap, collections_ahead * heap.sizing.recent_promotion());
 }
 
-// Returns whether it could.
-bool open_old_eden(Heap& heap, size_t needed) {
-  const size_t headroom = headroom_of(heap);
-  const size_t bytes = round_down(std::min({heap.sizing.eden(), headroom, mature_gap(heap)}), kWord);
-  if (bytes < needed || heap.survivors.size() != 0) return false;
+size_t room_for_old_eden(const Heap& heap) {
+  if (heap.survivors.size() != 0) return 0;
+  return round_down(std::min({heap.sizing.eden(), heap.headroom(), heap.mature_gap()}), kWord);
+}
+
+void open_old_eden(Heap& heap, size_t bytes, size_t needed) {
+  if (bytes > heap.mature_gap()) die_of_full_heap(heap, bytes);
   heap.open_eden({heap.old.end, heap.old.end + bytes}, needed);
   heap.old_touched_end = std::max(heap.old_touched_end, heap.eden.end + kOverrun);
-  return true;
 }
 
 void reopen_eden(Heap& heap, size_t needed, bool release_all) {
   const Range space = {heap.memory.eden.begin, heap.memory.eden.end - kOverrun};
-  if (needed > space.size()) die_of_full_heap(heap, needed);
   const size_t size = std::clamp(heap.sizing.eden(), needed, space.size());
   // Under stress eden carries on where it stopped, so that a stale pointer finds poison and not a new object.
   if (heap.stress.is_on() && heap.eden.size() >= needed + size / 2) return heap.open_eden(heap.eden, needed);
@@ -228,6 +182,7 @@ Address allocate_large(Heap& heap, size_t bytes, bool has_pointers) {
     start = place_large(heap, bytes, has_pointers);
   }
   if (start == 0) die_of_full_heap(heap, bytes);
+  limit_spare_memory(heap);
   heap.statistics.bytes_allocated += bytes;
   heap.statistics.note_sizes(heap.mature_bytes() + heap.eden.size(), heap.stack.frames().size());
   return start;
@@ -248,16 +203,28 @@ void collect(Heap& heap, Effort effort, Request request) {
   heap.sizing.after_request(needed);
   const size_t requested = request.mature + minus_or_zero(needed, heap.sizing.eden());
   const Address old_end = heap.old.end;
-  run_minor(heap, effort == Effort::Minor && !wants_old_eden(heap, 2) ? heap.sizing.survivors() : 0);
+  const bool outgrows_eden = needed + kOverrun > heap.memory.eden.size();
+  const bool may_age = effort == Effort::Minor && !outgrows_eden && !wants_old_eden(heap, 2);
+  run_minor(heap, may_age ? heap.sizing.survivors() : 0);
   const size_t old_growth = heap.old.end - old_end;
-  const bool is_major = effort >= Effort::Major || !has_mature_room(heap, requested + heap.sizing.eden() / 16);
+  const size_t resident = resident_bytes(heap);
+  const bool looks_for_garbage =
+      heap.sizing.should_look_for_garbage(resident, heap.statistics.bytes_allocated - heap.allocated_at_last_major);
+  const bool is_major = effort >= Effort::Major || looks_for_garbage || outgrows_eden ||
+                        !has_mature_room(heap, requested + heap.sizing.eden() / 16);
   if (is_major) {
     if (heap.survivors.size() != 0) run_minor(heap, 0);
     run_major(heap, effort, requested);
   }
+  if (looks_for_garbage) heap.sizing.after_looking(resident, resident_bytes(heap));
   if (effort == Effort::Minor) prepare_pages(heap, old_growth);
-  const bool is_old = effort == Effort::Minor && wants_old_eden(heap, 1) && open_old_eden(heap, needed);
-  if (!is_old) reopen_eden(heap, needed, effort == Effort::Pack);
+  const size_t old_eden = effort == Effort::Minor && wants_old_eden(heap, 1) ? room_for_old_eden(heap) : 0;
+  if (outgrows_eden || old_eden >= needed) {
+    open_old_eden(heap, std::max(old_eden, needed), needed);
+  } else {
+    reopen_eden(heap, needed, effort == Effort::Pack);
+  }
+  limit_spare_memory(heap);
 
   if (heap.options.verify) verify(heap, is_major ? "after a major collection" : "after a minor collection");
   heap.is_collecting.store(false, std::memory_order_relaxed);
@@ -296,7 +263,8 @@ Address place_large(Heap& heap, size_t bytes, bool zeroed) {
   const Address floor = heap.old.end + kLargestPage + heap.eden.size() + heap.survivors.size();
   const LargeSpace::Block block = heap.large.allocate(bytes, floor);
   if (block.start != 0 && zeroed) {
-    const Address dirty_begin = block.start < heap.old_touched_end ? block.start : block.dirty.begin;
+    const Address reached_by_old = round_up(heap.old_touched_end + kOverrun, kLargestPage);
+    const Address dirty_begin = block.start < reached_by_old ? block.start : block.dirty.begin;
     std::memset(pointer_to(dirty_begin), 0, block.dirty.end - dirty_begin);
   }
   return block.start;

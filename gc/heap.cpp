@@ -1,6 +1,7 @@
 #include "gc/heap.h"
 
 #include "gc/stack_guard.h"
+#include "gc/workers.h"
 
 namespace kiloton::gc {
 
@@ -27,6 +28,8 @@ Heap::Heap(const Options& options)
 }
 
 Heap::~Heap() { unwatch_stack_guard(); }
+
+unsigned Heap::allowed_threads() const { return options.threads != 0 ? options.threads : available_processors(); }
 
 void Heap::open_eden(Range range, size_t needed) {
   eden = range;

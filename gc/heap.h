@@ -43,6 +43,11 @@ struct Heap {
   // Eden may follow the old objects, if there are no young ones. What is made there is old from the start.
   [[nodiscard]] bool eden_is_old() const { return eden.begin < memory.mature.end; }
   [[nodiscard]] size_t mature_bytes() const { return old.size() + large.used() + stack.frames().size(); }
+  // How much more the mature spaces can take before the next major collection.
+  [[nodiscard]] size_t headroom() const { return sizing.headroom(mature_bytes(), stack.idle_bytes()); }
+  // The address space between the old and the large objects.
+  [[nodiscard]] size_t mature_gap() const { return minus_or_zero(large.extent().begin, old.end + kLargestPage); }
+  [[nodiscard]] unsigned allowed_threads() const;
 
   // Makes `range` the empty eden. Under stress only `needed` bytes are offered, so that the next check fails.
   void open_eden(Range range, size_t needed);
@@ -99,6 +104,7 @@ struct Heap {
   // Since the last major collection.
   size_t old_at_last_major = 0;
   size_t large_at_last_major = 0;
+  uint64_t allocated_at_last_major = 0;
 
   size_t old_weaks = 0;
   size_t unannounced_dead_weaks = 0;

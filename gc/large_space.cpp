@@ -19,6 +19,7 @@ LargeSpace::Block LargeSpace::allocate(size_t bytes, Address floor) {
   untouched_end_ = std::min(untouched_end_, begin);
   blocks_.push({begin, begin + size});
   used_ += size;
+  spare_ = minus_or_zero(spare_, minus_or_zero(begin + size, std::max(begin, spare_begin_)));
   store(begin, 0);
   return {start, dirty};
 }
@@ -50,12 +51,17 @@ void LargeSpace::sweep() {
 }
 
 void LargeSpace::trim(size_t kept, Address floor) {
-  for (const Range& hole : holes_) {
-    const size_t kept_here = std::min(kept, hole.size());
-    release_pages({hole.begin, hole.end - kept_here});
-    kept -= kept_here;
-  }
-  const Address first_kept = round_down(minus_or_zero(extent_.begin, kept), kLargestPage);
+  spare_ = 0;
+  spare_begin_ = extent_.end;
+  const auto keep_top_of = [&](Range free) {
+    const size_t bytes = std::min(kept - spare_, free.size());
+    spare_ += bytes;
+    if (bytes != 0) spare_begin_ = free.end - bytes;
+    return free.end - bytes;
+  };
+  for (const Range& hole : holes_) release_pages({hole.begin, keep_top_of(hole)});
+  const Address touched = std::min(std::max(untouched_end_, floor), extent_.begin);
+  const Address first_kept = round_down(keep_top_of({touched, extent_.begin}), kLargestPage);
   if (untouched_end_ < first_kept) {
     release_pages({std::max(round_down(untouched_end_, kLargestPage), floor), first_kept});
     untouched_end_ = first_kept;

@@ -36,6 +36,8 @@ class LargeSpace {
 
   [[nodiscard]] Range extent() const { return extent_; }
   [[nodiscard]] size_t used() const { return used_; }
+  // What is left of the free memory that `trim` kept.
+  [[nodiscard]] size_t spare() const { return spare_; }
 
  private:
   // A block holds the mark, padding, the sequence's prefix, and then the fields on a cache line of their own.
@@ -53,6 +55,8 @@ class LargeSpace {
   Buffer<Range> holes_;  // highest first
   size_t next_hole_ = 0;
   size_t used_ = 0;
+  size_t spare_ = 0;
+  Address spare_begin_ = 0;  // free memory below this was released
 };
 
 }  // namespace kiloton::gc

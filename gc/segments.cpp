@@ -1,5 +1,7 @@
 #include "gc/segments.h"
 
+#include <bit>
+
 namespace kiloton::gc {
 namespace {
 
@@ -7,9 +9,11 @@ namespace {
 constexpr size_t kSmallestSegment = kShortRun;
 constexpr size_t kLargestSegment = 4 * kKiB;
 
-// Any two neighbouring segments together exceed the smaller one's limit.
+// Any two neighbouring segments together exceed the smaller one's limit, which only the first few have below the
+// largest.
 constexpr size_t most_bytes_for(size_t frame_bytes) {
-  return frame_bytes + segment::kOverhead * (2 * frame_bytes / kSmallestSegment + 1);
+  constexpr size_t kSmallOnes = std::bit_width(kLargestSegment / kSmallestSegment) - 1;
+  return frame_bytes + segment::kOverhead * (kSmallOnes + 2 * frame_bytes / kLargestSegment + 1);
 }
 
 // Where the segment that begins at `frames.begin` ends. It holds at least one frame.
@@ -36,6 +40,7 @@ Address write_segments(Heap& heap, Address start) {
     seal_segment(start, bytes, is_last ? kt_state.roots.older_frames : end + KT_SEQUENCE_PREFIX);
     if (is_last) return end;
     frames.begin += bytes;
+    heap.stack.release_beyond(frames.begin);
     start = end;
   }
 }
@@ -47,7 +52,7 @@ Address save_any_frames(Heap& heap, size_t extra_bytes) {
   // A deep stack goes straight to the old space, once nothing that it points to is young.
   const bool is_deep = bytes > heap.sizing.eden() / 2;
   if (is_deep) [[unlikely]] {
-    collect(heap, Effort::Tenure, {.young = extra_bytes, .mature = heap.stack.frames().size()});
+    collect(heap, Effort::Tenure, {.young = extra_bytes, .mature = bytes - heap.stack.frames().size()});
     if (heap.old.end + bytes > heap.large.extent().begin) die_of_full_heap(heap, bytes);
   } else {
     ensure_young_bytes(heap, bytes + extra_bytes);

@@ -93,6 +93,16 @@ void Sizing::after_major(size_t mature, std::optional<size_t> lasting) {
   recent_promotion_ = std::min(recent_promotion_, first_headroom_ / 2);
 }
 
+bool Sizing::should_look_for_garbage(size_t resident, uint64_t allocated_since_major) const {
+  constexpr size_t kWorthReturning = 48 * kMiB;
+  return !is_fixed_ && resident >= kWorthReturning && allocated_since_major / patience_ >= resident;
+}
+
+void Sizing::after_looking(size_t resident_before, size_t resident_after) {
+  constexpr size_t kMostPatience = 1024;
+  patience_ = 2 * resident_after < resident_before ? kLeastPatience : std::min(2 * patience_, kMostPatience);
+}
+
 void Sizing::after_request(size_t bytes) {
   while (eden_ / 4 < bytes && eden_ < largest_eden()) eden_ = std::min(2 * eden_, largest_eden());
 }

@@ -43,6 +43,11 @@ class Sizing {
   [[nodiscard]] size_t headroom(size_t mature, size_t idle_stack) const {
     return minus_or_zero(major_threshold_, mature + std::min(idle_stack, first_headroom_ / 4));
   }
+  // Pages beyond the threshold that may stay resident, since it varies from one major collection to the next.
+  [[nodiscard]] size_t slack() const { return std::min(first_headroom_, ceiling_ - major_threshold_) / 4; }
+  // A heap that no longer grows may have shrunk, which only a major collection can show.
+  [[nodiscard]] bool should_look_for_garbage(size_t resident, uint64_t allocated_since_major) const;
+  void after_looking(size_t resident_before, size_t resident_after);
   [[nodiscard]] size_t ceiling() const { return ceiling_; }
   // Whether a program could go on with this much, without collecting all the time.
   [[nodiscard]] bool fits(size_t mature) const { return mature <= ceiling_ - ceiling_ / 64; }
@@ -58,6 +63,7 @@ class Sizing {
 
  private:
   static constexpr size_t kEdenPerSurvivors = 4;
+  static constexpr size_t kLeastPatience = 32;
 
   [[nodiscard]] size_t largest_eden() const;
   void choose_ageing(const MinorOutcome& outcome);
@@ -78,6 +84,7 @@ class Sizing {
   size_t old_edens_in_a_row_ = 0;
   size_t old_edens_left_ = 0;
   size_t recent_promotion_ = 0;
+  size_t patience_ = kLeastPatience;  // bytes allocated for each resident one, before a look for garbage
 };
 
 }  // namespace kiloton::gc

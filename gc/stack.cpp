@@ -27,13 +27,14 @@ void Stack::install_watermarks(size_t first) {
   }
 }
 
+void Stack::keep_only(size_t depth) {
+  release_pages({memory_.begin, bottom_ - std::min(depth, bottom_ - memory_.begin)});
+  touched_depth_ = std::min(touched_depth_, depth);
+}
+
 void Stack::trim(bool tight) {
-  // A recursion that allocates nothing is never noted, so keep enough that a modest one need not fault again.
-  constexpr size_t kAlwaysKept = 16 * kMiB;
   constexpr size_t kMargin = 64 * kKiB;
-  const size_t kept = tight ? frames().size() + kMargin : 2 * std::max(recent_depth_, frames().size()) + kAlwaysKept;
-  if (kept < memory_.size()) release_pages({memory_.begin, memory_.end - kept});
-  touched_depth_ = std::min(touched_depth_, kept);
+  keep_only(tight ? frames().size() + kMargin : 2 * std::max(recent_depth_, frames().size()) + kAlwaysKept);
   recent_depth_ = 0;
 }
 

@@ -123,11 +123,19 @@ class Stack {
 
   // Releases the pages well beyond the greatest depth noted since the last call; when `tight`, all that are unused.
   void trim(bool tight);
+  // For a deep stack on its way to the heap, which would otherwise take twice its size: what is newer than `frame` has
+  // gone.
+  void release_beyond(Address frame) {
+    if (bottom_ - frame > kAlwaysKept && bottom_ - frame + kAlwaysKept / 4 < touched_depth_) keep_only(bottom_ - frame);
+  }
 
  private:
   static constexpr size_t kWatermarkSpacing = 4 * kKiB;
+  // A recursion that allocates nothing is never noted, so keep enough that a modest one need not fault again.
+  static constexpr size_t kAlwaysKept = 16 * kMiB;
 
   void install_watermarks(size_t first);
+  void keep_only(size_t depth);
 
   Range memory_;
   Address bottom_;

@@ -45,6 +45,21 @@ def ulimit_is_respected(setting: Setting, emitter: str, folder: Path) -> None:
         expect_failure(occupy(setting, folder, "", kind, 4000, limited), "Out of memory")
 
 
+def memory_follows_the_live_data(setting: Setting, emitter: str, folder: Path) -> None:
+    build(setting, emitter, "phases", folder)
+
+    def megabytes(options: str, phases: str) -> list[int]:
+        command = ["./phases", "@MLton", *options.split(), "--", *phases.split()]
+        return [int(word) for word in expect_success(command, setting.run(command, folder)).split()]
+
+    for phases in ("keep small large", "keep large small", "switch", "integer"):
+        peak, _ = megabytes("max-heap 100m", phases)
+        assert peak <= 105, f"{phases}: {peak} MB"
+    assert megabytes("fixed-heap 100m", "frames keep keep keep")[0] <= 110
+    assert megabytes("", "keep share")[0] <= 3 * 25 + 64
+    assert megabytes("", "keep keep keep keep drop young")[1] <= 64
+
+
 def reports_agree(setting: Setting, emitter: str, folder: Path) -> None:
     build(setting, emitter, "occupy", folder)
     outcome = occupy(setting, folder, "gc-messages gc-summary gc-trace trace.json", "list", 20)
@@ -73,6 +88,7 @@ def cases(setting: Setting):
     for emitter in setting.emitters:
         for check in (limits_are_respected, ulimit_is_respected, reports_agree, worlds_load_only_into_their_executable):
             yield Case(f"{check.__name__.replace('_', '-')}/{emitter}", functools.partial(check, setting, emitter))
+        yield Case(f"memory/{emitter}", functools.partial(memory_follows_the_live_data, setting, emitter))
         for name in STRESSED:
             source = CHECKOUT / f"tests/programs/{name}.sml"
             yield Case(f"stress/{name}/{emitter}", functools.partial(programs.check, stressed, source, emitter), quick=True)
