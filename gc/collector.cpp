@@ -210,7 +210,7 @@ void collect(Heap& heap, Effort effort, Request request) {
   const size_t resident = resident_bytes(heap);
   const bool looks_for_garbage =
       heap.sizing.should_look_for_garbage(resident, heap.statistics.bytes_allocated - heap.allocated_at_last_major);
-  const bool is_major = effort >= Effort::Major || looks_for_garbage || outgrows_eden ||
+  const bool is_major = effort >= Effort::Major || looks_for_garbage || (outgrows_eden && needed > heap.mature_gap()) ||
                         !has_mature_room(heap, requested + heap.sizing.eden() / 16);
   if (is_major) {
     if (heap.survivors.size() != 0) run_minor(heap, 0);

@@ -101,6 +101,7 @@ struct Heap {
   Address old_touched_end;
   size_t largest_recent_eden = 0;
   size_t stack_at_last_collection = 0;
+  size_t objects_at_stack_trim = 0;
   // Since the last major collection.
   size_t old_at_last_major = 0;
   size_t large_at_last_major = 0;

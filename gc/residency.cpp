@@ -19,6 +19,18 @@ void trim_old_space(Heap& heap, Address kept_end) {
   if (ours.end == spare.end) heap.old_touched_end = spare.begin;
 }
 
+// The stack may have been far deeper between two collections than at either, so near the limit it is trimmed whenever
+// the objects have grown.
+void limit_idle_stack(Heap& heap) {
+  const size_t ceiling = heap.sizing.ceiling();
+  const size_t resident = resident_bytes(heap);
+  const size_t objects = heap.old.size() + heap.large.used();
+  heap.objects_at_stack_trim = std::min(heap.objects_at_stack_trim, objects);
+  if (resident <= (objects - heap.objects_at_stack_trim > ceiling / 16 ? ceiling / 2 : ceiling)) return;
+  heap.stack.trim(resident > ceiling);
+  heap.objects_at_stack_trim = objects;
+}
+
 }  // namespace
 
 size_t resident_bytes(const Heap& heap) {
@@ -37,9 +49,7 @@ void release_spare_memory(Heap& heap, size_t old_growth, size_t large_growth, bo
 
 void limit_spare_memory(Heap& heap) {
   constexpr size_t kTolerance = 2 * kMiB;
-  // The stack may have been far deeper between two collections than at either.
-  if (const size_t resident = resident_bytes(heap); resident > heap.sizing.ceiling() / 2)
-    heap.stack.trim(resident > heap.sizing.ceiling());
+  limit_idle_stack(heap);
   const size_t allowed = minus_or_zero(heap.sizing.major_threshold() + heap.sizing.slack(), heap.mature_bytes());
   const size_t old = old_spare(heap);
   const size_t large = heap.large.spare();

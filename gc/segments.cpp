@@ -29,7 +29,7 @@ Address end_of_segment(Range frames, size_t limit, FrameReader& reader) {
 }
 
 // Writes the segments one after the other from `start`, and returns where they end.
-Address write_segments(Heap& heap, Address start) {
+Address write_segments(Heap& heap, Address start, bool is_deep) {
   FrameReader reader(heap.layouts.frames());
   Range frames = heap.stack.frames();
   for (size_t limit = kSmallestSegment;; limit = std::min(2 * limit, kLargestSegment)) {
@@ -40,7 +40,7 @@ Address write_segments(Heap& heap, Address start) {
     seal_segment(start, bytes, is_last ? kt_state.roots.older_frames : end + KT_SEQUENCE_PREFIX);
     if (is_last) return end;
     frames.begin += bytes;
-    heap.stack.release_beyond(frames.begin);
+    if (is_deep) heap.stack.release_beyond(frames.begin, heap.sizing.ceiling() / 32);
     start = end;
   }
 }
@@ -59,7 +59,7 @@ Address save_any_frames(Heap& heap, size_t extra_bytes) {
   }
   heap.stack.remove_watermarks();
   const Address start = is_deep ? heap.old.end : frontier();
-  const Address end = write_segments(heap, start);
+  const Address end = write_segments(heap, start, is_deep);
   if (is_deep) [[unlikely]] {
     heap.old.end = end;
     heap.old_touched_end = std::max(heap.old_touched_end, end);

@@ -124,9 +124,10 @@ class Stack {
   // Releases the pages well beyond the greatest depth noted since the last call; when `tight`, all that are unused.
   void trim(bool tight);
   // For a deep stack on its way to the heap, which would otherwise take twice its size: what is newer than `frame` has
-  // gone.
-  void release_beyond(Address frame) {
-    if (bottom_ - frame > kAlwaysKept && bottom_ - frame + kAlwaysKept / 4 < touched_depth_) keep_only(bottom_ - frame);
+  // gone. No more than about `most_kept` stays resident.
+  void release_beyond(Address frame, size_t most_kept) {
+    const size_t kept = std::min(kAlwaysKept, most_kept);
+    if (bottom_ - frame > kept && bottom_ - frame + kept / 4 < touched_depth_) keep_only(bottom_ - frame);
   }
 
  private:
