@@ -84,12 +84,26 @@ def worlds_load_only_into_their_executable(setting: Setting, emitter: str, folde
     expect_failure(outcome, "Cannot load world saved.world: another executable saved it")
 
 
+def worlds_go_through_links_and_pipes(setting: Setting, emitter: str, folder: Path) -> None:
+    build(setting, emitter, "resume", folder)
+    (folder / "saved.world").symlink_to("first-name")
+    expect_success(["./resume"], setting.run(["./resume"], folder))
+    assert (folder / "saved.world").is_symlink() and (folder / "first-name").stat().st_size > 0
+    expect_success(["./resume"], setting.run(["sh", "-c", "touch .world-$$-0; exec ./resume"], folder))
+    (folder / "first-name").write_text("")
+    (folder / "second-name").hardlink_to(folder / "first-name")
+    expect_success(["./resume"], setting.run(["./resume"], folder))
+    command = ["sh", "-c", "cat second-name | ./resume @MLton load-world /dev/stdin --"]
+    expect_text("488895 true 199999\n", expect_success(command, setting.run(command, folder)))
+
+
 def cases(setting: Setting):
     stressed = replace(setting, runtime_words=STRESS)
     for emitter in setting.emitters:
         for check in (limits_are_respected, ulimit_is_respected, reports_agree, worlds_load_only_into_their_executable):
             yield Case(f"{check.__name__.replace('_', '-')}/{emitter}", functools.partial(check, setting, emitter))
         yield Case(f"memory/{emitter}", functools.partial(memory_follows_the_live_data, setting, emitter))
+        yield Case(f"world-files/{emitter}", functools.partial(worlds_go_through_links_and_pipes, setting, emitter))
         for name in STRESSED:
             source = CHECKOUT / f"tests/programs/{name}.sml"
             yield Case(f"stress/{name}/{emitter}", functools.partial(programs.check, stressed, source, emitter), quick=True)
