@@ -108,6 +108,14 @@ def check_awkward_text(setting: Setting, emitter: str, folder: Path) -> None:
     expect_text("*/ \"; .error \\\n#error ??/ %s $(exit) \xff'", output_of(setting, emitter, file.name, folder))
 
 
+def check_assembly_in_awkward_file(setting: Setting, emitter: str, folder: Path) -> None:
+    name = '"; .error; \\\n.error %1{|}.mir'
+    (folder / name).write_text('func main() {\nasm "nop" ()\nreturn\n}')
+    for compiler in ("gcc", "clang"):
+        setting.compile(emitter, ["-cc", compiler, "-debug", "true", "-output", "a", name], folder)
+        succeed(["./a"], folder)
+
+
 def check_exit(setting: Setting, emitter: str, folder: Path) -> None:
     endings = {"return 7": (7, ""), "raise 1.5": (1, "unhandled exception\n")}
     for transfer, expected in endings.items():
@@ -160,6 +168,7 @@ def cases(setting: Setting):
     yield Case("pico-faults", functools.partial(check_pico_faults, setting), quick=True)
     for emitter in setting.emitters:
         yield Case(f"awkward-text/{emitter}", functools.partial(check_awkward_text, setting, emitter), quick=True)
+        yield Case(f"awkward-assembly/{emitter}", functools.partial(check_assembly_in_awkward_file, setting, emitter))
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
     yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
     for name in ("checks", "two-switches", "automaton") if "native" in setting.emitters else ():
