@@ -125,6 +125,16 @@ def check_exit(setting: Setting, emitter: str, folder: Path) -> None:
         assert (outcome.status, outcome.err) == expected, outcome
 
 
+def check_longest_sequence(setting: Setting, emitter: str, folder: Path) -> None:
+    """Empty elements take no room, but the optimiser counts on the limit."""
+    for length, status in ((2**48 - 1, 0), (2**48, 1)):
+        body = f"func main() {{\n@kept = new Units length {length}\nreturn\n}}"
+        (folder / "long.mir").write_text(f"sequence Units()\nglobal kept: Units = 1\n{body}")
+        setting.compile(emitter, ["long.mir"], folder)
+        outcome = setting.run(["./long"], folder)
+        assert (outcome.status, "Unable to allocate sequence" in outcome.err) == (status, status == 1), outcome
+
+
 def check_clang_leaves_libm_alone(setting: Setting, folder: Path) -> None:
     """cosh 2 is inexact, so rounding up and rounding down must differ."""
     (folder / "round.mir").write_text(
@@ -169,6 +179,7 @@ def cases(setting: Setting):
     for emitter in setting.emitters:
         yield Case(f"awkward-text/{emitter}", functools.partial(check_awkward_text, setting, emitter), quick=True)
         yield Case(f"awkward-assembly/{emitter}", functools.partial(check_assembly_in_awkward_file, setting, emitter))
+        yield Case(f"longest-sequence/{emitter}", functools.partial(check_longest_sequence, setting, emitter))
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
     yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
     for name in ("checks", "two-switches", "automaton") if "native" in setting.emitters else ():
