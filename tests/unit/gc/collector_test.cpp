@@ -154,7 +154,6 @@ TEST(Minor, TwoThreadsCopyEachObjectOnce) {
   }
 }
 
-// The thread that starts later finds its objects copied already, and so catches up and contends for each of the rest.
 TEST(Lanes, ASlowHolderKeepsTheBacklogShort) {
   constexpr size_t kMost = 1000;
   constexpr size_t kSlots = 50 * kMost;
@@ -180,6 +179,7 @@ TEST(Lanes, ASlowHolderKeepsTheBacklogShort) {
   EXPECT_EQ(taken, kSlots);
 }
 
+// The thread that starts later finds its objects copied already, and so catches up and contends for each of the rest.
 TEST(Minor, TwoThreadsOnListsOfTheSameObjectsKeepThemShared) {
   constexpr size_t kCount = 20'000;
   const Session session({.nursery = 16 * kMiB, .threads = 2});
