@@ -19,8 +19,9 @@ endif()
 add_compile_options(-Wall -Wextra -Werror)
 if(KILOTON_SANITIZE)
   # With sanitizers gcc warns of faults that are not there.
-  add_compile_options(-O1 -g1 -w -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -w ${sanitizers} -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
@@ -52,11 +53,10 @@ kiloton_folder(kiloton_driver driver kiloton_codegen_amd64 kiloton_codegen_c)
 target_link_libraries(kiloton_driver PRIVATE $<BUILD_INTERFACE:spdlog::spdlog_header_only>)
 add_subdirectory(runtime)
 if(KILOTON_SANITIZE)
-  # ASan cannot follow the runtime as it moves stacks, and programs link neither UBSan's library nor C++'s.
-  target_compile_options(kiloton_runtime PRIVATE
-                         -fno-sanitize=address -fsanitize-undefined-trap-on-error -U_GLIBCXX_ASSERTIONS)
-  target_compile_options(kiloton_main PRIVATE -fno-sanitize=all)
+  target_compile_options(kiloton_runtime PRIVATE -U_GLIBCXX_ASSERTIONS)  # Programs do not link the C++ library.
 endif()
+list(JOIN sanitizers " " sanitizer_words)
+set_source_files_properties(driver/toolchain.cpp PROPERTIES COMPILE_DEFINITIONS KILOTON_SANITIZERS="${sanitizer_words}")
 
 add_executable(kiloton driver/main.cpp)
 target_compile_definitions(kiloton PRIVATE KILOTON_VERSION="${PROJECT_VERSION}")

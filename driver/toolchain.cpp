@@ -24,8 +24,11 @@ std::string target_tool(const Options& options, const std::string& name) {
   return options.target == "self" ? name : options.target + "-" + name;
 }
 
+/// If Kiloton was built with sanitizers then so was its runtime, which cannot be linked without them.
 Words cc(const Options& options) {
-  return options.cc.empty() ? Words{options.target == "self" ? "cc" : target_tool(options, "gcc")} : options.cc;
+  Words words = options.cc.empty() ? Words{options.target == "self" ? "cc" : target_tool(options, "gcc")} : options.cc;
+  append(words, split(KILOTON_SANITIZERS));
+  return words;
 }
 
 void add_options(Words& words, const std::vector<ToolOption>& chosen, const Options& options) {

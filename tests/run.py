@@ -25,6 +25,7 @@ class Plan:
     quick_only: bool = False
     runtime_words: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 EVERY_SUITE = (
@@ -42,11 +43,19 @@ EVERY_SUITE = (
     "runtime",
     "tools",
 )
-TRAP_UNDEFINED_C = ("-cc-opt", "-fsanitize=undefined -fsanitize-undefined-trap-on-error")
+SANITIZED_SUITES = ("unit", "driver", "heap", "programs", "regression", "runtime")
+BEYOND_ASAN = (
+    "driver/every_position_style_runs",  # It cannot be linked statically,
+    "driver/equal_builds_give_equal_files",  # writes temporary paths into objects,
+    "heap/ulimit-is-respected",  # reserves terabytes,
+    "heap/memory",  # takes memory of its own,
+    "runtime/crashes_explain_themselves",  # reports a crash itself,
+    "runtime/libraries_share_a_process",  # and must be in a library's host too.
+)
 PLANS = {
     "stress": Plan(("programs", "regression", "benchmarks"), runtime_words=STRESS),
     "cross": Plan(("arm64",), quick_only=True),
-    "sanitize": Plan(("unit", "driver", "programs", "regression"), flags=TRAP_UNDEFINED_C),
+    "sanitize": Plan(SANITIZED_SUITES, flags=("-cc-opt", "-O0"), left_out=BEYOND_ASAN),
     "all": Plan(EVERY_SUITE),
     "quick": Plan(EVERY_SUITE, quick_only=True),
 }
@@ -63,7 +72,7 @@ def select(plan: Plan, patterns: list[str], setting: Setting) -> list[Case]:
         replace(case, name=f"{suite}/{case.name}")
         for suite in (named if patterns else plan.suites)
         for case in importlib.import_module(f"tests.suites.{suite}").cases(setting)
-        if case.quick or not plan.quick_only
+        if (case.quick or not plan.quick_only) and not any(selects(name, f"{suite}/{case.name}") for name in plan.left_out)
     ]
     for pattern in patterns:
         if not any(selects(pattern, case.name) for case in cases):

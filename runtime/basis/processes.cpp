@@ -24,7 +24,8 @@ pid_t spawn(decltype(posix_spawn)* start, const char* path, char* const* argumen
 extern "C" {
 
 pid_t Posix_Process_fork() { return fork(); }
-[[noreturn]] void Posix_Process_exit(int status) { std::exit(status); }
+// Before a call that does not return, ASan would try to clear the C stack, and warn that this runs on another.
+[[noreturn, gnu::no_sanitize_address]] void Posix_Process_exit(int status) { std::exit(status); }
 int Posix_Process_kill(pid_t process, int signal) { return kill(process, signal); }
 int Posix_Process_system(const char* command) { return std::system(command); }
 
