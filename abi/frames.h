@@ -19,11 +19,12 @@
 
 #include "abi/state.h"
 
-/* Followed in memory by pointer_count uint32_t offsets, from the return word, of the live pointer slots. */
+/* Followed in memory by entry_count of uint32_t, which list the live pointer slots. An even entry is one's offset from
+ * the return word. An odd one, 2n + 1, adds the n slots above the last. */
 struct KtFrameLayout {
   uint32_t size; /* the return word included */
   uint32_t source_seq;
-  uint32_t pointer_count;
+  uint32_t entry_count;
 };
 
 /* Native code: a return word is a return address. Each field is a byte distance from the field itself. */

@@ -84,6 +84,34 @@ def live_values(count: int) -> tuple[str, int]:
     return program(body), 1 + count + sum(range(2, count + 2))
 
 
+def live_across_calls(count: int) -> tuple[str, int]:
+    """The same with objects, from calls that may collect or raise."""
+    body = "".join(f"x = Word64_add(x, 1)\nv{i} = call boxed(x) catch failed\n" for i in range(count))
+    body += "".join(f"x = Word64_add(x, v{i}.0)\n" for i in range(count))
+    body += "goto done\nhandler failed(code: w64):\nx = code\ndone:"
+    callee = "object Box(w64)\nfunc boxed(x: w64) -> Box {\nx = ccall llabs(x)\nswitch x {0 -> bad, 1 -> again, else -> good}\n"
+    callee += "bad:\nraise x\nagain:\nbox = call boxed(2)\nx = box.0\ngood:\nbox = new Box(x)\nreturn box\n}"
+    return program(body, callee), 1 + count + sum(range(2, count + 2))
+
+
+def live_objects(count: int) -> tuple[str, int]:
+    """All are made first, and each is wanted in one arm of a chain of tests."""
+    body = "".join(f"x = Word64_add(x, 1)\nv{i} = new Box(x)\n" for i in range(count))
+    for i in range(count):
+        body += f"found = Word64_equal(x, {i + 2})\nif found then yes{i} else no{i}\nyes{i}:\n@kept = v{i}\ngoto done\nno{i}:\n"
+    body += 'done:\nccall printf("\\0", x)\nbox = @kept\nx = box.0'
+    return program(body, "object Box(w64)\nglobal kept: Box = 1"), count + 1
+
+
+def wide_join(count: int) -> tuple[str, int]:
+    """Each arm of a switch changes one of a tenth as many variables, and all are live after it."""
+    body = "".join(f"v{i} = x\n" for i in range(count // 10))
+    body += f"switch x {{{', '.join(f'{i} -> arm{i}' for i in range(count))}, else -> join}}\n"
+    body += "".join(f"arm{i}:\nv{i // 10} = Word64_add(x, {i})\ngoto join\n" for i in range(count))
+    body += "join:\n" + "".join(f"x = Word64_add(x, v{i})\n" for i in range(count // 10))
+    return program(body), 2 + count // 10
+
+
 def loop_nest(depth: int) -> tuple[str, int]:
     """Each loop has a counter of its own, and runs once."""
     body = "once = x\n" + "".join(f"i{i}: w64 = 0\ntop{i}:\nx = Word64_add(x, 1)\n" for i in range(depth))
@@ -118,6 +146,9 @@ SHAPES: dict[str, tuple[Shape, int]] = {
     "two-switches": (two_switches, 10_000),
     "automaton": (automaton, 10_000),
     "live-values": (live_values, 5_000),
+    "live-across-calls": (live_across_calls, 10_000),
+    "live-objects": (live_objects, 10_000),
+    "wide-join": (wide_join, 10_000),
     "loop-nest": (loop_nest, 1_000),
     "statics": (statics, 1_000_000),
     "functions": (functions, 50_000),

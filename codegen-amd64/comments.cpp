@@ -50,9 +50,10 @@ std::string describe_call(const ssa::Module& module, const ssa::Inst& call, cons
   }
   ssa::put(text, "frame of {} bytes", frame.size);
   std::string_view separator = ", pointers at";
-  for (const std::uint32_t offset : frame.pointers) {
+  for (const std::uint32_t entry : frame.pointers) {
     // Here the return word has been taken off.
-    ssa::put(text, "{} {}(%rsp)", separator, offset - native::kSlotBytes);
+    entry % 2 == 0 ? ssa::put(text, "{} {}(%rsp)", separator, entry - native::kSlotBytes)
+                   : ssa::put(text, " and {} more", entry / 2);
     separator = "";
   }
   return text;

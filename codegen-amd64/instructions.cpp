@@ -51,6 +51,7 @@ void InstructionWriter::write_operand(std::string& text, const Operand& operand,
       return put(text, "{}(%rip)",
                  unit_.symbol(function_[operand.value].aux, function_[operand.value].imm + operand.offset));
     case Kind::Slot:
+    case Kind::Shelf:
       return put(text, "{}(%rsp)", native::kSlotBytes * (saved_words + operand.offset));
     default:
       if (operand.offset != 0) put(text, "{}", operand.offset);

@@ -18,6 +18,7 @@
 
 #include "codegen-c/resumable.h"
 #include "ssa/liveness.h"
+#include "ssa/shelves.h"
 
 namespace kiloton::codegen_c {
 
@@ -29,10 +30,11 @@ using Places = std::uint8_t;
 constexpr Places kVariable = 1;
 constexpr Places kSlot = 2;
 
-/// Hands out the lowest slots that are not the home of any of `live`.
+/// Hands out the lowest slots from `first` up that are not the home of any of `live`.
 class FreeSlots {
  public:
-  FreeSlots(const std::vector<Value>& live, const std::vector<std::uint32_t>& homes) {
+  FreeSlots(std::uint32_t first, const std::vector<Value>& live, const std::vector<std::uint32_t>& homes)
+      : next_(first) {
     for (const Value value : live) {
       if (homes[value] != kNone) taken_.push_back(homes[value]);
     }
@@ -46,7 +48,7 @@ class FreeSlots {
 
  private:
   std::vector<std::uint32_t> taken_;
-  std::uint32_t next_ = 0;
+  std::uint32_t next_;
 };
 
 class Planner {
@@ -56,6 +58,7 @@ class Planner {
         resumable_(resumable),
         function_(module.functions[id]),
         flow_(function_),
+        shelves_(function_, flow_.cfg),
         plan_{cut_into_pieces(function_, flow_.loops, resumable[id] ? piece_weight : SIZE_MAX),
               std::vector<BlockPlan>(function_.blocks.size())},
         live_in_(live_on_entry(function_, flow_.cfg)),
@@ -132,14 +135,14 @@ class Planner {
     }
     for (const BlockId block : flow_.loops.order()) {
       if (plan_.blocks[block].entry != 0) {
-        FreeSlots free(live_in_[block], homes_);
+        FreeSlots free(shelves_.count(), live_in_[block], homes_);
         for (const Value param : function_.blocks[block].params) homes_[param] = free.take();
       }
       const auto is_homeless = [&](Value value) { return needs_home[value] && homes_[value] == kNone; };
       bool any = false;
       for_each_definition(function_.blocks[block], [&](Value value) { any = any || is_homeless(value); });
       if (!any) continue;
-      FreeSlots free(live_out(block), homes_);
+      FreeSlots free(shelves_.count(), live_out(block), homes_);
       for_each_definition(function_.blocks[block], [&](Value value) {
         if (is_homeless(value)) homes_[value] = free.take();
       });
@@ -205,8 +208,8 @@ class Planner {
   void plan_site(BlockId block) {
     Site& site = plan_.blocks[block].site;
     const std::vector<Value> live = live_out(block);
-    FreeSlots free(live, homes_);
-    std::uint32_t slots = 0;
+    FreeSlots free(shelves_.count(), live, homes_);
+    std::uint32_t slots = shelves_.count();
     std::vector<std::uint32_t> pointer_slots;
     for (const Value value : live) {
       const bool has_home = homes_[value] != kNone;
@@ -220,9 +223,11 @@ class Planner {
       if (function_[value].type == Type::Ptr) pointer_slots.push_back(move.slot);
     }
     std::sort(pointer_slots.rbegin(), pointer_slots.rend());
-    site.layout = {(slots + 1) * kSlotBytes, static_cast<std::uint32_t>(function_.terminator(block).imm),
-                   static_cast<std::uint32_t>(pointer_slots.size())};
     for (const std::uint32_t slot : pointer_slots) site.layout.push_back((slots - slot) * kSlotBytes);
+    shelves_.list_roots(block, std::int64_t{slots} * kSlotBytes, -static_cast<int>(kSlotBytes), site.layout);
+    site.layout.insert(site.layout.begin(),
+                       {(slots + 1) * kSlotBytes, static_cast<std::uint32_t>(function_.terminator(block).imm),
+                        static_cast<std::uint32_t>(site.layout.size())});
   }
 
   void leave(BlockId block) {
@@ -260,6 +265,7 @@ class Planner {
   const std::vector<bool>& resumable_;
   const Function& function_;
   const Flow flow_;
+  const Shelves shelves_;
   FramePlan plan_;
   const std::vector<std::vector<Value>> live_in_;
   std::vector<std::vector<Places>> in_places_;  // parallel to live_in_

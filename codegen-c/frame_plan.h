@@ -32,7 +32,7 @@ struct EdgeMoves {
 /// A call during which the C stack may be dropped.
 struct Site {
   std::uint32_t entry = 0;            // how its piece is resumed here; 0 if the block ends in no such call
-  std::vector<std::uint32_t> layout;  // a KtFrameLayout and its offsets
+  std::vector<std::uint32_t> layout;  // a KtFrameLayout and its entries
   std::vector<Move> stores;           // before the call
   std::vector<Move> loads;            // after it
 

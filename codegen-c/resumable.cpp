@@ -6,6 +6,7 @@
 
 #include "codegen-c/pieces.h"
 #include "ssa/call_graph.h"
+#include "ssa/shelves.h"
 
 namespace kiloton::codegen_c {
 
@@ -46,7 +47,8 @@ std::vector<bool> find_resumable(const Module& module, std::size_t piece_weight)
       if (calls_ml) nodes[last.aux].callers.push_back(id);
       if (calls_ml || (last.op == Op::CallC && suspends(module.c_functions[last.aux]))) ++nodes[id].obstacles;
     }
-    if (id == module.main || statement_count(function) > piece_weight) ++nodes[id].obstacles;
+    if (id == module.main || statement_count(function) > piece_weight || count_shelves(function) != 0)
+      ++nodes[id].obstacles;
     if (nodes[id].obstacles == 0) ready.push_back(id);
   }
 

@@ -33,7 +33,7 @@ std::uint64_t magic_number(const Options& options, std::uint64_t program_hash) {
     for (const ToolOption& option : *list) mix(option.word, option.only_for);
   }
   mix(uses_native_codegen(options), options.format, options.pi_style, options.emit_main, options.debug, options.cc);
-  mix(options.profile_kind, options.profile_stack, options.runtime_words, options.c_piece_weight);
+  mix(options.profile_kind, options.profile_stack, options.runtime_words, options.c_piece_weight, options.shelf_reach);
   mix(options.has_v3, options.feedback_to, options.feedback_from.empty() ? 0 : hash_file(options.feedback_from));
   const ssa::PipelineOptions& passes = options.passes;
   mix(passes.optimize, passes.disabled_passes, passes.pass_limit, passes.function_limit);
@@ -54,7 +54,8 @@ void check_profiling(const ssa::Module& module, const Options& options) {
 
 ssa::Module lift(const Build& build, machine::Program program) {
   const Build::Phase phase(build, "lift");
-  return ssa::lift(program, {.jobs = build.options.jobs, .source_lines = build.options.debug});
+  const Options& options = build.options;
+  return ssa::lift(program, {.jobs = options.jobs, .source_lines = options.debug, .shelf_reach = options.shelf_reach});
 }
 
 void use_feedback(ssa::Module& module, const Options& options) {

@@ -249,6 +249,7 @@ constexpr Flag kFlags[] = {
     {"-default-ann", "ANNOTATION", kShared, ignore},
     {"-default-type", "TYPE", kShared, ignore},
     {"-c-piece-weight", "N", kOurs, [](const Use& use) { use.options.c_piece_weight = use.number(1); }},
+    {"-shelf-reach", "N", kOurs, [](const Use& use) { use.options.shelf_reach = use.number(); }},
     {"-chunkify", "STRATEGY", kOurs, ignore},
     {"-debug-runtime", "false|true", kOurs, [](const Use& use) { use.boolean(); }},
 };

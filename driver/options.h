@@ -53,6 +53,7 @@ struct Options {
   Codegen codegen = Codegen::Default;
   std::string target = "self";
   ssa::PipelineOptions passes;  // its jobs and callbacks are set by the driver
+  std::size_t shelf_reach = ssa::kShelfReach;
   unsigned c_piece_weight = 0;  // 0 means the C emitter's own
   bool has_v3 = false;          // the program may need x86-64-v3
   std::string feedback_to;      // the file to which the program adds its branch counts

@@ -76,8 +76,13 @@ class FrameReader {
 
 template <typename Visit>
 void for_each_frame_slot(Address frame, const KtFrameLayout& layout, Visit&& visit) {
-  for (const uint32_t offset : std::span(pointer_to<const uint32_t>(address_of(&layout + 1)), layout.pointer_count)) {
-    visit(frame + offset);
+  Address slot = frame;
+  for (const uint32_t entry : std::span(pointer_to<const uint32_t>(address_of(&layout + 1)), layout.entry_count)) {
+    if (entry % 2 == 0) [[likely]] {
+      visit(slot = frame + entry);
+    } else {
+      for (uint32_t left = entry / 2; left != 0; --left) visit(slot += kWord);
+    }
   }
 }
 

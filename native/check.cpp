@@ -87,9 +87,9 @@ class Checker {
   }
 
   void replay_move(const Operand& to, const Operand& from) {
+    require(framed_ || !(to.is(Kind::Slot) || to.is(Kind::Shelf)), "there is no frame for", to.value);
     if (location_of(to) == kNone) return check_use(from);
-    require(framed_ || !to.is(Kind::Slot), "there is no frame for", to.value);
-    if (from.is(Kind::Static)) return define(to);
+    if (from.is(Kind::Static) || from.is(Kind::Shelf)) return define(to);
     if (!from.is(Kind::Constant)) check_use(from);
     std::vector<Value> values = from.is(Kind::Constant) ? std::vector{from.value} : contents(location_of(from));
     if (from.is(Kind::Constant) && code_.function[to.value].op == Op::Param && !is_block_param(to.value))

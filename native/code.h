@@ -12,6 +12,7 @@
 #include "ssa/cfg.h"
 #include "ssa/frequency.h"
 #include "ssa/module.h"
+#include "ssa/shelves.h"
 
 namespace kiloton::native {
 
@@ -44,6 +45,7 @@ struct Operand {
     Memory,    // at `value` + `index` * `scale` + `offset`, which are in `reg` and `index_reg`
     Static,    // at the floating address `value`, plus `offset`
     Slot,      // `value` in the frame. `offset` numbers the slot once slots are assigned
+    Shelf,     // `value` on shelf `offset`, which is the slot of that number
     Saved,     // `value` as the `offset`th word pushed around a call
   };
 
@@ -65,6 +67,9 @@ constexpr Operand in_register(Value value, Reg reg = kNoReg) {
   return {.kind = Kind::Register, .reg = reg, .value = value};
 }
 constexpr Operand in_slot(Value value) { return {.kind = Kind::Slot, .value = value}; }
+constexpr Operand on_shelf(std::uint32_t shelf, Value value = kNone) {
+  return {.kind = Kind::Shelf, .value = value, .offset = static_cast<std::int32_t>(shelf)};
+}
 constexpr Operand as_constant(Value value) { return {.kind = Kind::Constant, .value = value}; }
 
 enum FormTrait : std::uint8_t {
@@ -134,7 +139,11 @@ struct CodeBlock {
 
 struct Code {
   explicit Code(ssa::Function& function)
-      : function(function), flow(function), frequencies(function, flow), blocks(function.blocks.size()) {}
+      : function(function),
+        flow(function),
+        frequencies(function, flow),
+        shelves(function, flow.cfg),
+        blocks(function.blocks.size()) {}
 
   bool is_pointer(Value value) const { return function[value].type == Type::Ptr; }
   bool is_floating(Value value) const { return has(function[value].op, ssa::kFloating); }
@@ -142,8 +151,9 @@ struct Code {
   ssa::Function& function;
   ssa::Flow flow;
   ssa::Frequencies frequencies;
+  ssa::Shelves shelves;
   std::vector<CodeBlock> blocks;
-  std::int32_t slot_count = 0;
+  std::int32_t slot_count = static_cast<std::int32_t>(shelves.count());
 };
 
 }  // namespace kiloton::native

@@ -77,6 +77,7 @@ FrameLayout frame_at_call(const Code& code, BlockId block, bool is_framed, std::
                               (root.is(Kind::Saved) ? saved_words - root.offset : 1 + saved_words + root.offset));
   }
   std::sort(layout.pointers.begin(), layout.pointers.end());
+  code.shelves.list_roots(block, std::int64_t{kSlotBytes} * (1 + saved_words), kSlotBytes, layout.pointers);
   return layout;
 }
 

@@ -106,7 +106,7 @@ class SlotAssigner {
       const std::int32_t shared = family_slot_[family_of(value)];
       if (shared != kNoSlot && std::exchange(taken_in_[shared], block) != block) slot_[value] = shared;
     }
-    std::int32_t free = 0;
+    auto free = static_cast<std::int32_t>(code_.shelves.count());
     for (const Value value : values) {
       if (slot_[value] != kNoSlot) continue;
       while (free < code_.slot_count && (taken_in_[free] == block || awaited_[owner_[free]] > 0)) ++free;
@@ -125,8 +125,8 @@ class SlotAssigner {
   void connect(BlockId id) {
     CodeBlock& block = code_.blocks[id];
     const Holdings& holdings = allocation_.on_entry[id];
-    block.uses_frame =
-        std::cmp_greater(allocation_.next_uses.on_entry(id).size(), std::popcount(holdings.used & ~holdings.stored));
+    block.uses_frame = code_.shelves.count() != 0 || std::cmp_greater(allocation_.next_uses.on_entry(id).size(),
+                                                                      std::popcount(holdings.used & ~holdings.stored));
     for_each_slot(id, [&](Operand& slot) {
       slot.offset = slot_[slot.value];
       block.uses_frame = true;

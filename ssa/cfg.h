@@ -25,6 +25,7 @@ class Cfg {
 
   /// Reverse postorder.
   const std::vector<BlockId>& order() const { return order_; }
+  std::uint32_t position(BlockId block) const { return position_[block]; }
   bool reachable(BlockId block) const { return position_[block] != kNone; }
   /// True of at least one edge of every cycle.
   bool retreats(BlockId from, BlockId to) const { return position_[to] <= position_[from]; }

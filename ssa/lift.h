@@ -8,6 +8,7 @@ namespace kiloton::ssa {
 struct LiftOptions {
   unsigned jobs = 1;
   bool source_lines = false;  // give instructions their origins
+  std::size_t shelf_reach = kShelfReach;
 };
 
 /// Turns a program that has passed machine::check into SSA form, with no heap checks, signal polls or write barriers.

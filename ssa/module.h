@@ -117,6 +117,7 @@ struct Module {
   /// Not empty if frames must keep their source positions, so that no function may be inlined.
   SourceMaps source_maps;
   SourceLines source_lines;
+  std::size_t shelf_reach = kShelfReach;
   bool handles_signals = false;
   Vectorizer vectorizer = nullptr;  // the target's, if it has one
 

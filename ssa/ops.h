@@ -85,6 +85,8 @@ inline constexpr int kAnyArity = -1;
   X(AllocateSequence, "allocate_sequence", 2, kGuarded) /* (bytes, length): of type aux; the elements are unset */     \
   X(HeapExhausted, "heap_exhausted", 1, kGuarded | kCompares) /* (bytes): frontier + max(bytes - slop, 0) > limit */   \
   X(Touch, "touch", 1, kEffect)                  /* keeps a pointer alive up to here */                                \
+  X(Shelve, "shelve", 1, kEffect)                /* puts a value on shelf aux; see ssa/shelves.h */                    \
+  X(Fetch, "fetch", 0, kEffect)                  /* the value on shelf aux */                                          \
   X(InlineAsm, "inline_asm", kAnyArity, kEffect) /* aux indexes Module::inline_asms */                                 \
   X(Jump, "jump", 0, kTerminator)                                                                                      \
   X(Branch, "branch", 1, kTerminator)            /* an I32; edges are (nonzero, zero) */                               \
@@ -129,5 +131,9 @@ constexpr bool has(Op op, unsigned traits) { return (info(op).traits & traits) !
 inline constexpr std::size_t kLeastForTable = 5;
 
 constexpr bool is_call(Op op) { return op == Op::Call || op == Op::CallC; }
+constexpr bool uses_shelf(Op op) { return op == Op::Shelve || op == Op::Fetch; }
+
+/// See choose_for_shelves. No real program that we know of comes near it.
+inline constexpr std::size_t kShelfReach = 64;
 
 }  // namespace kiloton::ssa

@@ -386,6 +386,7 @@ class Parser {
     if (inst.op == Op::CallC || inst.op == Op::InlineAsm) inst.aux = accept('#') ? count() : look_up(c_functions_, '@');
     read_list({'\n', kArrow, kWord}, [&] { inst.args.push_back(operand()); });
     if (inst.op == Op::Allocate || inst.op == Op::AllocateSequence) inst.aux = attribute("type", 0);
+    if (uses_shelf(inst.op)) inst.aux = attribute("shelf", 0);
     inst.imm = attribute(inst.op == Op::Allocate ? "bytes" : "source", 0);
   }
 

@@ -84,6 +84,7 @@ constexpr Pass kPasses[] = {
     {.name = "inline-sequences", .on_module = inline_sequences},
     {.name = "heap-checks", .on_module = insert_heap_checks, .required = true},
     {.name = "barriers", .on_module = insert_barriers, .required = true},
+    {.name = "shelve", .on_function = shelve_values, .required = true},
 };
 
 std::uint64_t fingerprint(const Function& function) {
@@ -118,7 +119,8 @@ class Runner {
     parallel_for(results.size(), options_.jobs, [&](std::size_t index) {
       Function& function = module_.functions[index];
       results[index] = fingerprint(function);
-      if (pass.on_function != nullptr && index < options_.function_limit && !finished.contains(results[index])) {
+      const bool is_wanted = pass.required || index < options_.function_limit;
+      if (pass.on_function != nullptr && is_wanted && !finished.contains(results[index])) {
         pass.on_function(module_, function);
         results[index] = fingerprint(function);
       }

@@ -115,6 +115,7 @@ class Printer {
     if (inst.op == Op::InlineAsm) put(" #{}", inst.aux);
     if (!inst.args.empty()) put(" {}", operands(function, inst.args));
     if (inst.op == Op::Allocate || inst.op == Op::AllocateSequence) put(" type={}", inst.aux);
+    if (uses_shelf(inst.op)) put(" shelf={}", inst.aux);
     if (inst.op == Op::Allocate) put(" bytes={}", inst.imm);
     if ((inst.op == Op::Call || inst.op == Op::CallC) && inst.imm != 0) put(" source={}", inst.imm);
   }

@@ -151,10 +151,10 @@ void check_inline_asm(const Cursor& at, const Inst& inst) {
 
 void check_result(const Cursor& at, const Inst& inst) {
   if (inst.op == Op::InlineAsm) return;
-  const bool gives_value = has(inst.op, kChecked) || !has(inst.op, kEffect | kTerminator);
+  const bool gives_value = inst.op == Op::Fetch || has(inst.op, kChecked) || !has(inst.op, kEffect | kTerminator);
   at.require(gives_value == (inst.type != Type::None), "must give {} value", gives_value ? "a" : "no");
   at.require(!has(inst.op, kCompares) || inst.type == Type::I32, "a test must give an i32");
-  const bool may_point = inst.op == Op::Copy || inst.op == Op::Select || inst.op == Op::Load ||
+  const bool may_point = inst.op == Op::Copy || inst.op == Op::Select || inst.op == Op::Load || inst.op == Op::Fetch ||
                          inst.op == Op::Allocate || inst.op == Op::AllocateSequence;
   at.require(may_point || inst.type != Type::Ptr, "arithmetic cannot give a ptr");
 }
@@ -198,6 +198,8 @@ void check_types(const Cursor& at, const Inst& inst) {
       return at.require(at.function.may_return, "the function is marked as never returning");
     case Op::Raise:
       return at.require(at.function.may_raise, "the function is marked as never raising");
+    case Op::Shelve:
+    case Op::Fetch:
     case Op::Jump:
     case Op::Trap:
     case Op::Unreachable:

@@ -1,6 +1,6 @@
 // A block is checked forward, from the variables that its live list names. If it has no list, a read that the block
-// itself does not define is a demand on its predecessors. Demands are traced back, one variable at a time, until each
-// path meets a definition or a block that has a list. That costs at most what writing the lists out would have.
+// itself does not define is a demand on its predecessors. Demands are traced back, 64 variables at a time, until each
+// path meets a definition or a block that has a list.
 //
 // A run of blocks that can only follow one another, as a sequence of calls does, counts as one block, named by the
 // first.
@@ -8,6 +8,7 @@
 #include "machine/check/definitions.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -21,11 +22,7 @@ constexpr std::uint64_t key_of(BlockId block, std::uint32_t cell) { return std::
 }  // namespace
 
 Definitions::Definitions(Cursor& at)
-    : at_(at),
-      program_(at.program),
-      footprints_(program_.operands.size()),
-      run_of_(program_.blocks.size()),
-      traced_(program_.blocks.size(), kNone) {
+    : at_(at), program_(at.program), footprints_(program_.operands.size()), run_of_(program_.blocks.size()) {
   std::iota(run_of_.begin(), run_of_.end(), 0);
   const auto slots_start = static_cast<std::uint32_t>(kClassCount * program_.temporary_names.size());
   std::uint32_t cell_count = slots_start;
@@ -45,7 +42,9 @@ Definitions::Definitions(Cursor& at)
 void Definitions::begin_function(const Function& function) {
   is_tracing_ = std::any_of(function.blocks.begin() + 1, function.blocks.end(),
                             [&](BlockId id) { return !program_.blocks[id].live; });
-  if (is_tracing_) find_runs(function);
+  if (!is_tracing_) return;
+  if (!flow_) flow_.emplace(program_.blocks.size());
+  find_runs(function);
 }
 
 void Definitions::find_runs(const Function& function) {
@@ -85,8 +84,10 @@ void Definitions::begin_block() {
 void Definitions::define(OperandId variable) {
   const auto [first, count] = footprints_[variable];
   std::fill_n(cells_.begin() + first, count, Cell{at_.block, variable});
-  for (std::uint32_t cell = first; is_tracing_ && cell < first + count; ++cell)
-    last_writers_[key_of(run_of_[at_.block], cell)] = variable;
+  for (std::uint32_t cell = first; is_tracing_ && cell < first + count; ++cell) {
+    if (last_writers_.insert_or_assign(key_of(run_of_[at_.block], cell), variable).second)
+      writes_.emplace_back(cell, run_of_[at_.block]);
+  }
 }
 
 OperandId Definitions::writer_in_run(Cell cell) const {
@@ -129,30 +130,64 @@ void Definitions::use_slowly(OperandId variable) {
   if (!settles(run_of_[at_.block], variable, writer_of)) demands_.push_back({variable, at_.block, at_.position});
 }
 
-void Definitions::trace(const Demand& demand) {
-  at_.block = demand.block;
-  at_.position = demand.position;
-  for (std::vector<BlockId> pending = {run_of_[demand.block]}; !pending.empty();) {
-    const auto sources = predecessors_.find(pending.back());
-    pending.pop_back();
-    if (sources == predecessors_.end() || std::exchange(traced_[sources->first], demand.variable) == demand.variable)
-      continue;
-    for (const BlockId predecessor : sources->second) {
-      const BlockId source = run_of_[predecessor];
-      const auto writer_of = [&](std::uint32_t cell) {
-        const auto found = last_writers_.find(key_of(source, cell));
-        return found == last_writers_.end() ? kNone : found->second;
-      };
-      if (!settles(source, demand.variable, writer_of)) pending.push_back(source);
-    }
+void Definitions::note_writes(OperandId variable, Mask bit) {
+  const auto [first, count] = footprints_[variable];
+  auto write = std::lower_bound(writes_.begin(), writes_.end(), std::pair(first, BlockId{0}));
+  for (; write != writes_.end() && write->first < first + count; ++write) flow_->note_writes(write->second, bit);
+}
+
+void Definitions::pass_back(BlockId run, Mask live, std::span<const OperandId> variables) {
+  const auto sources = predecessors_.find(run);
+  if (sources == predecessors_.end()) return;
+  for (const BlockId predecessor : sources->second) {
+    const BlockId source = run_of_[predecessor];
+    const auto writer_of = [&](std::uint32_t cell) {
+      const auto found = last_writers_.find(key_of(source, cell));
+      return found == last_writers_.end() ? kNone : found->second;
+    };
+    const Block& first = program_.blocks[source];
+    const Mask ending = first.kind == BlockKind::Func || first.live ? live : live & flow_->writes(source);
+    for (Mask rest = ending; rest != 0; rest &= rest - 1) settles(source, variables[std::countr_zero(rest)], writer_of);
+    flow_->make_live(source, live & ~ending);
   }
 }
 
+/// Takes the leading demands, as many as name 64 variables. A fault has its true position only if they go `one_by_one`.
+std::size_t Definitions::trace(std::span<const Demand> demands, bool one_by_one) {
+  flow_->clear();
+  std::vector<OperandId> variables;
+  const auto follow = [&] { flow_->run([&](BlockId run, Mask live) { pass_back(run, live, variables); }); };
+  std::size_t taken = 0;
+  for (Mask bit = 0; taken < demands.size(); ++taken) {
+    const Demand& demand = demands[taken];
+    if (variables.empty() || variables.back() != demand.variable) {
+      if (variables.size() == BackwardFlow::kWidth) break;
+      bit = Mask{1} << variables.size();
+      variables.push_back(demand.variable);
+      note_writes(demand.variable, bit);
+    }
+    at_.block = demand.block;
+    at_.position = demand.position;
+    flow_->make_live(run_of_[demand.block], bit);
+    if (one_by_one) follow();
+  }
+  follow();
+  return taken;
+}
+
 void Definitions::end_function() {
-  std::stable_sort(demands_.begin(), demands_.end(),
-                   [](const Demand& a, const Demand& b) { return a.variable < b.variable; });
-  for (const Demand& demand : demands_) trace(demand);
+  std::ranges::stable_sort(demands_, {}, &Demand::variable);
+  std::ranges::sort(writes_);
+  for (std::span<const Demand> rest = demands_; !rest.empty();) {
+    try {
+      rest = rest.subspan(trace(rest, false));
+    } catch (const Error&) {
+      trace(rest, true);
+      throw;
+    }
+  }
   demands_.clear();
+  writes_.clear();
   if (!is_tracing_) return;
   // clear() would keep, and go on paying for, the capacity.
   last_writers_ = decltype(last_writers_)();

@@ -2,8 +2,12 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "machine/backward_flow.h"
 #include "machine/check/cursor.h"
 
 namespace kiloton::machine::checking {
@@ -26,6 +30,8 @@ class Definitions {
   void end_function();
 
  private:
+  using Mask = BackwardFlow::Mask;
+
   /// A slot takes a cell for each of its bytes, and a temporary takes one.
   struct Footprint {
     std::uint32_t first = 0;
@@ -47,7 +53,9 @@ class Definitions {
   void use_slowly(OperandId variable);
   template <typename Lookup>
   bool settles(BlockId block, OperandId variable, const Lookup& writer_of) const;
-  void trace(const Demand& demand);
+  void note_writes(OperandId variable, Mask bit);
+  void pass_back(BlockId run, Mask live, std::span<const OperandId> variables);
+  std::size_t trace(std::span<const Demand> demands, bool one_by_one);
 
   Cursor& at_;
   const Program& program_;
@@ -60,7 +68,8 @@ class Definitions {
   boost::unordered_flat_map<std::uint64_t, OperandId> last_writers_;  // by run and cell
   boost::unordered_flat_map<BlockId, std::vector<BlockId>> predecessors_;
   std::vector<Demand> demands_;
-  std::vector<OperandId> traced_;  // the latest variable traced into each block
+  std::vector<std::pair<std::uint32_t, BlockId>> writes_;  // the keys of last_writers_, cell first
+  std::optional<BackwardFlow> flow_;
 };
 
 }  // namespace kiloton::machine::checking

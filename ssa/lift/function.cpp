@@ -39,7 +39,7 @@ class FunctionLifter {
       out_.block = blocks_[id];
       lift_block(program_.blocks[id]);
     }
-    operands_.finish();
+    operands_.finish(module_.shelf_reach);
     function_.values.shrink_to_fit();
     function_.blocks.shrink_to_fit();
     return std::move(function_);

@@ -65,6 +65,7 @@ Function make_start(const Context& context, Module& module, const machine::Exits
 Module lift(const machine::Program& program, const LiftOptions& options) {
   Module module;
   module.handles_signals = program.handles_signals;
+  module.shelf_reach = options.shelf_reach;
   module.alignment = program.alignment;
   if (program.source_maps) module.source_maps = lift_source_maps(*program.source_maps);
   for (const machine::InlineAsm& source : program.inline_asms) module.inline_asms.push_back(lift_asm(source));

@@ -19,7 +19,7 @@ class Operands {
   Value header(machine::OperandId object);
   Type type_of(machine::OperandId id) const { return lift_type(program_.type_of(id)); }
 
-  void finish() { variables_.finish(); }
+  void finish(std::size_t shelf_reach) { variables_.finish(shelf_reach); }
 
  private:
   std::uint64_t key_of(const machine::Operand& variable) const;

@@ -1,5 +1,5 @@
 // Variables are solved one at a time, each at a cost in proportion to the blocks where it is live. One that only
-// one block writes needs no solving.
+// one block writes needs no solving, and nor does one that goes on a shelf.
 //
 // 1. Walk back from its reads, stopping at writes, to mark the blocks that it is live into.
 // 2. Carry each written value forward through those blocks, for as long as the writer strictly dominates them. A block
@@ -23,13 +23,11 @@
 namespace kiloton::ssa::lifting {
 namespace {
 
-using Access = Variables::Access;
-
 class Solver {
  public:
-  explicit Solver(Function& function)
+  Solver(Function& function, const Cfg& cfg)
       : function_(function),
-        cfg_(function),
+        cfg_(cfg),
         dominators_(cfg_),
         marks_(function.blocks.size()),
         replacement_(function.values.size()) {
@@ -38,7 +36,8 @@ class Solver {
     for (const BlockId block : dominators_.preorder()) marks_[block].rank = rank++;
   }
 
-  void solve(std::span<const Access> reads, std::span<const Access> writes) {
+  void solve(Accesses accesses) {
+    const auto [reads, writes] = accesses;
     if (writes.size() == 1) {
       for (const Access& read : reads) replacement_[read.value] = writes[0].value;
       return;
@@ -129,7 +128,7 @@ class Solver {
   }
 
   Function& function_;
-  Cfg cfg_;
+  const Cfg& cfg_;
   Dominators dominators_;
   std::vector<Mark> marks_;
   std::vector<Value> replacement_;
@@ -139,12 +138,23 @@ class Solver {
   std::vector<BlockId> joins_;
 };
 
-/// Removes and returns the leading accesses of `variable`, after those of earlier ones.
-std::span<const Access> take(std::span<const Access>& accesses, std::uint32_t variable) {
-  const auto first = std::find_if(accesses.begin(), accesses.end(), [&](Access a) { return a.variable >= variable; });
-  const auto last = std::find_if(first, accesses.end(), [&](Access a) { return a.variable > variable; });
-  accesses = {last, accesses.end()};
-  return {first, last};
+/// Each stand-in becomes a Fetch at the top of its block.
+void put_on_shelves(Function& function, std::span<const Accesses> variables) {
+  if (variables.empty()) return;
+  std::vector<std::vector<Value>> fetches(function.blocks.size());
+  for (std::uint32_t shelf = 0; shelf < variables.size(); ++shelf) {
+    for (const Access& write : variables[shelf].writes)
+      function.append(write.block, {.op = Op::Shelve, .aux = shelf, .args = {write.value}});
+    for (const Access& read : variables[shelf].reads) {
+      function[read.value].op = Op::Fetch;
+      function[read.value].aux = shelf;
+      fetches[read.block].push_back(read.value);
+    }
+  }
+  for (BlockId block = 0; block < fetches.size(); ++block) {
+    std::vector<Value>& insts = function.blocks[block].insts;
+    insts.insert(insts.begin(), fetches[block].begin(), fetches[block].end());
+  }
 }
 
 }  // namespace
@@ -174,18 +184,15 @@ void Variables::write(BlockId block, std::uint64_t key, Value value) {
   state.value = writes_[state.write].value = value;
 }
 
-void Variables::finish() {
+void Variables::finish(std::size_t shelf_reach) {
   if (reads_.empty()) return;
-  for (auto* accesses : {&reads_, &writes_}) {
-    std::stable_sort(accesses->begin(), accesses->end(), [](Access a, Access b) { return a.variable < b.variable; });
-  }
-  Solver solver(function_);
-  std::span<const Access> reads = reads_;
-  std::span<const Access> writes = writes_;
-  while (!reads.empty()) {
-    const std::uint32_t variable = reads.front().variable;
-    solver.solve(take(reads, variable), take(writes, variable));
-  }
+  const Cfg cfg(function_);
+  Solver solver(function_, cfg);
+  std::vector<Accesses> reassigned;
+  for (const Accesses variable : group_by_variable(reads_, writes_))
+    variable.writes.size() == 1 ? solver.solve(variable) : reassigned.push_back(variable);
+  put_on_shelves(function_, choose_for_shelves(function_, cfg, reassigned, shelf_reach));
+  for (const Accesses variable : reassigned) solver.solve(variable);
   solver.replace_stand_ins();
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ssa/function.h"
+#include "ssa/shelves.h"
 
 namespace kiloton::ssa::lifting {
 
@@ -17,14 +17,8 @@ class Variables {
   /// May give a stand-in, which finish() replaces.
   Value read(BlockId block, std::uint64_t key, Type type);
   void write(BlockId block, std::uint64_t key, Value value);
-  /// Adds the block parameters. Every path to a read must pass a write.
-  void finish();
-
-  struct Access {
-    std::uint32_t variable;
-    BlockId block;
-    Value value;
-  };
+  /// Adds the block parameters, or shelves where those would be too many. Every path to a read must pass a write.
+  void finish(std::size_t shelf_reach);
 
  private:
   struct Latest {
@@ -38,8 +32,8 @@ class Variables {
 
   Function& function_;
   boost::unordered_flat_map<std::uint64_t, Latest> latest_;
-  std::vector<Access> reads_;   // of the value on entry to a block
-  std::vector<Access> writes_;  // the last of each block
+  std::vector<Access> reads_;
+  std::vector<Access> writes_;
 };
 
 }  // namespace kiloton::ssa::lifting

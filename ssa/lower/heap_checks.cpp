@@ -1,8 +1,10 @@
 // A check that passes leaves room for KT_HEAP_SLOP bytes. A forward walk tracks the least room that is left on any
 // path, and puts a check just ahead of each allocation that might not fit. So paths that allocate nothing check
-// nothing.
+// nothing. One check covers all the objects of known size that follow it in its block, since each check lists every
+// pointer that is live.
 
 #include <algorithm>
+#include <optional>
 
 #include "ssa/builder.h"
 #include "ssa/lower/lower.h"
@@ -10,6 +12,8 @@
 
 namespace kiloton::ssa {
 namespace {
+
+constexpr std::int64_t kLongestRun = 1 << 24;
 
 class HeapChecker {
  public:
@@ -27,6 +31,7 @@ class HeapChecker {
         on_cycle = on_cycle || cfg.retreats(ref.from, block);
       }
       bool must_poll = on_cycle && module_.handles_signals;
+      measure_runs(block);
       rebuild_block(function_, block, [&](Builder& at, Value value) {
         if (std::exchange(must_poll, false)) check(at, at.word(0));
         visit(at, value);
@@ -42,6 +47,32 @@ class HeapChecker {
     });
   }
 
+  /// The operand that says how much `inst` may allocate, if it has one.
+  Value size_operand(const Inst& inst) const {
+    if (inst.op == Op::AllocateSequence) return inst.args[0];
+    if (inst.op != Op::CallC || module_.c_functions[inst.aux].kind != CKind::Allocating) return kNone;
+    return inst.args[module_.c_functions[inst.aux].bytes_needed];
+  }
+
+  /// What `inst` allocates, if that is known.
+  std::optional<std::int64_t> size_of(const Inst& inst) const {
+    const Value bytes = size_operand(inst);
+    if (bytes == kNone) return inst.op == Op::Allocate ? inst.imm : 0;
+    const std::int64_t known = function_[bytes].imm;
+    if (!function_.is_constant(bytes) || known < 0 || known > INT32_MAX) return std::nullopt;
+    return (known + KT_OBJECT_ALIGNMENT - 1) & -KT_OBJECT_ALIGNMENT;
+  }
+
+  /// Stacks, for each instruction and the terminator, the bytes that a check just ahead of it should ask for.
+  void measure_runs(BlockId id) {
+    const Block& block = function_.blocks[id];
+    runs_ = {size_of(function_[block.terminator]).value_or(0)};
+    for (auto value = block.insts.rbegin(); value != block.insts.rend(); ++value) {
+      const std::optional<std::int64_t> size = size_of(function_[*value]);
+      runs_.push_back(size ? std::max(*size, std::min(*size + runs_.back(), kLongestRun)) : 0);
+    }
+  }
+
   void check(Builder& at, Value bytes) {
     Builder slow(function_, function_.add_block());
     at.leave_if(at.emit(Op::HeapExhausted, Type::I32, {bytes}), true, {slow.block, {}, Likelihood::Unlikely});
@@ -50,29 +81,20 @@ class HeapChecker {
     room_ = KT_HEAP_SLOP;
   }
 
-  void reserve(Builder& at, std::int64_t bytes) {
-    if (bytes > room_) check(at, at.word(bytes > KT_HEAP_SLOP ? bytes : 0));
-    room_ = std::max<std::int64_t>(room_ - bytes, 0);
-  }
-
-  void reserve_variable(Builder& at, Value bytes) {
-    const std::int64_t known = function_[bytes].imm;
-    if (function_.is_constant(bytes) && known >= 0 && known <= INT32_MAX) {
-      return reserve(at, (known + KT_OBJECT_ALIGNMENT - 1) & -KT_OBJECT_ALIGNMENT);
-    }
-    check(at, bytes);
-    room_ = 0;
-  }
-
   void visit(Builder& at, Value value) {
+    const std::int64_t run = runs_.back();
+    runs_.pop_back();
+    const std::optional<std::int64_t> size = size_of(function_[value]);
+    if (!size) {
+      check(at, size_operand(function_[value]));
+    } else if (*size > room_) {
+      check(at, at.word(run > KT_HEAP_SLOP ? run : 0));
+      room_ = std::max(room_, run);
+    }
     const Inst& inst = function_[value];
-    if (inst.op == Op::Allocate) return reserve(at, inst.imm);
-    if (inst.op == Op::AllocateSequence) return reserve_variable(at, inst.args[0]);
-    if (inst.op == Op::Call) room_ = 0;
-    if (inst.op != Op::CallC) return;
-    const CFunction& callee = module_.c_functions[inst.aux];
-    if (callee.kind == CKind::Allocating) reserve_variable(at, inst.args[callee.bytes_needed]);
-    if (callee.kind > CKind::Allocating) room_ = 0;
+    const bool may_collect =
+        inst.op == Op::Call || (inst.op == Op::CallC && module_.c_functions[inst.aux].kind > CKind::Allocating);
+    room_ = size && !may_collect ? room_ - *size : 0;
   }
 
   const Module& module_;
@@ -80,6 +102,7 @@ class HeapChecker {
   SymbolId state_;
   std::uint32_t collect_;
   std::int64_t room_ = 0;
+  std::vector<std::int64_t> runs_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// Passes that spell out what the runtime needs of compiled code, in the order in which they must run.
+// Passes that spell out what the runtime and the emitters need of compiled code, in the order in which they must run.
 
 #include "ssa/module.h"
 
@@ -20,5 +20,8 @@ void insert_heap_checks(Module& module, unsigned jobs);
 
 /// Puts the write barrier of abi/state.h ahead of each store that may need it.
 void insert_barriers(Module& module, unsigned jobs);
+
+/// Puts values on shelves (ssa/shelves.h) where so many are live that an emitter would take too long.
+void shelve_values(const Module& module, Function& function);
 
 }  // namespace kiloton::ssa

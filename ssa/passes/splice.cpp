@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ssa/builder.h"
+#include "ssa/shelves.h"
 
 namespace kiloton::ssa {
 namespace {
@@ -37,10 +38,12 @@ void redirect_exit(Function& function, BlockId block, BlockId on_return, BlockId
 }  // namespace
 
 void splice(Function& caller, BlockId site, const Function& body) {
+  const std::uint32_t first_shelf = count_shelves(body) == 0 ? 0 : count_shelves(caller);
   std::vector<Value> copy_of(body.values.size());
   for (Value value = 0; value < copy_of.size(); ++value) {
     const Inst& inst = body[value];
     copy_of[value] = has(inst.op, kFloating) ? caller.floating(inst) : caller.make(inst);
+    if (uses_shelf(inst.op)) caller[copy_of[value]].aux += first_shelf;
   }
   const auto first = static_cast<BlockId>(caller.blocks.size());
   for (const Block& original : body.blocks) {

@@ -15,8 +15,10 @@ VARIANTS = {
     "native": ("native", ""),
     "native-plain": ("native", "-optimize false"),
     "native-newest": ("native", "-cpu native"),
+    "native-shelves": ("native", "-shelf-reach 0"),
     "c": ("c", ""),
     "c-plain": ("c", "-optimize false -cc-opt -O0"),
+    "c-shelves": ("c", "-shelf-reach 0 -cc-opt -O1"),
     "c-clang": ("c", "-cc clang -cc-opt -O1 -c-piece-weight 100"),
     "c-sanitized": ("c", f"-c-piece-weight 300 -cc-opt '-O0 {SANITIZE}' -link-opt '{SANITIZE}'"),
 }

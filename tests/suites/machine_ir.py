@@ -12,6 +12,7 @@ from scripts.regression import sources
 from tests.harness import Case, Setting, execute, expect_success, expect_text, read, succeed
 from tests.suites import regression
 
+CLIFFS = ("checks", "two-switches", "automaton", "live-across-calls", "live-objects", "wide-join")
 EXAMPLE = re.compile(r"^```(mir|pico)( amd64)?\n(.*?)^```\n\n```(output|error)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PICO_FAULTS = {
     "fun main() = x": "1:14: error: x is not defined",
@@ -182,7 +183,7 @@ def cases(setting: Setting):
         yield Case(f"longest-sequence/{emitter}", functools.partial(check_longest_sequence, setting, emitter))
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
     yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
-    for name in ("checks", "two-switches", "automaton") if "native" in setting.emitters else ():
+    for name in CLIFFS if "native" in setting.emitters else ():
         yield Case(f"no-cliff/{name}", functools.partial(check_memory_grows_with_size, setting, name))
     for source in sources():
         action = functools.partial(check_round_trip, setting, source)
