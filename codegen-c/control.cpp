@@ -3,6 +3,7 @@
 #include "codegen-c/control.h"
 
 #include <algorithm>
+#include <set>
 
 #include "codegen-c/instructions.h"
 #include "codegen-c/resumable.h"
@@ -47,6 +48,7 @@ class PieceWriter {
       next_block_ = i + 1 < blocks.size() ? blocks[i + 1] : kNone;
       write_block();
     }
+    write_exits_to_pieces();
     std::string text = "\n";
     if (site_count_ != 0) put(text, "static const KtSite {}[] = {{\n{}}};\n", site_table(), sites_);
     const std::size_t signature_start = text.size();
@@ -103,18 +105,19 @@ class PieceWriter {
   std::string word_of(Value value) { return to_word(type_of(value), code_.operand(value)); }
   static std::string passed(std::size_t position) { return fmt::format("kt_values[{}]", position); }
 
-  std::string load(Move move) {
-    return fmt::format("{} = KT_SLOT({}, {});", code_.operand(move.value), c_type(type_of(move.value)), move.slot);
+  std::string slot(Move move) const {
+    return fmt::format("KT_{}SLOT({}, {})", plan_.pieces.size() > 1 ? "OPAQUE_" : "", c_type(type_of(move.value)),
+                       move.slot);
   }
+
+  std::string load(Move move) { return fmt::format("{} = {};", code_.operand(move.value), slot(move)); }
 
   void write_loads(const std::vector<Move>& moves) {
     for (const Move move : moves) line("{}", load(move));
   }
 
   void write_stores(const std::vector<Move>& moves) {
-    for (const Move move : moves) {
-      line("KT_SLOT({}, {}) = {};", c_type(type_of(move.value)), move.slot, code_.operand(move.value));
-    }
+    for (const Move move : moves) line("{} = {};", slot(move), code_.operand(move.value));
   }
 
   /// When the C stack is too deep, all the arguments wait in kt_values for the function to be restarted.
@@ -221,12 +224,25 @@ class PieceWriter {
     write_loads(block_plan().edges[index].loads);
     write_parameter_copies(edge);
     write_stores(block_plan().edges[index].stores);
-    const BlockPlan& target = plan_.blocks[edge.target];
-    if (target.piece != piece_) {
-      line("return kt_jump(frontier, sp, {}, {});", unit_.resumer(id_, target.piece), target.entry);
-    } else if (edge.target != next_block_ || indent_ != kIndent) {
-      line("goto b{};", edge.target);
+    if (plan_.blocks[edge.target].piece != piece_) elsewhere_.insert(edge.target);
+    if (edge.target != next_block_ || indent_ != kIndent) line("goto b{};", edge.target);
+  }
+
+  /// Each block of another piece has a label here too. Calls are dear to compile, so there is one for each piece.
+  void write_exits_to_pieces() {
+    const std::size_t start = body_.size();
+    std::set<std::uint32_t> pieces;
+    for (const BlockId id : elsewhere_) {
+      const BlockPlan& target = plan_.blocks[id];
+      put(body_, "b{}:\n", id);
+      write_stores(target.passed);
+      line("entry = {};", target.entry);
+      line("goto piece{};", target.piece);
+      pieces.insert(target.piece);
     }
+    for (const std::uint32_t piece : pieces)
+      put(body_, "piece{}:\n  return kt_jump(frontier, sp, {}, entry);\n", piece, unit_.resumer(id_, piece));
+    attribute(body_, start, function_.origin);
   }
 
   /// Writes `head`, then the statements that `write` adds: on the same line if there is just one.
@@ -389,6 +405,7 @@ class PieceWriter {
   std::size_t site_count_ = 0;
   std::size_t old_value_count_ = 0;
   std::vector<Value> c_parameters_;
+  std::set<BlockId> elsewhere_;
   std::string saved_arguments_;
   std::string restored_arguments_;
   std::string old_values_;

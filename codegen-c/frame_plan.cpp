@@ -251,14 +251,13 @@ class Planner {
         const Places missing = wanted & ~places_after(block, value);
         if (missing != 0) (missing == kSlot ? moves.stores : moves.loads).push_back(home_of(value));
       }
-      if (!crosses(block, target)) continue;
-      for (const Value param : function_.blocks[target].params) moves.stores.push_back(home_of(param));
     }
     if (plan.entry == 0) return;
     for (std::size_t i = 0; i < live_in_[block].size(); ++i) {
       if ((in_places_[block][i] & kVariable) != 0) plan.entry_loads.push_back(home_of(live_in_[block][i]));
     }
-    for (const Value param : function_.blocks[block].params) plan.entry_loads.push_back(home_of(param));
+    for (const Value param : function_.blocks[block].params) plan.passed.push_back(home_of(param));
+    plan.entry_loads.insert(plan.entry_loads.end(), plan.passed.begin(), plan.passed.end());
   }
 
   const Module& module_;

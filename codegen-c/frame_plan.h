@@ -41,7 +41,8 @@ struct Site {
 
 struct BlockPlan {
   std::uint32_t piece = 0;
-  std::uint32_t entry = 0;  // how other pieces enter here; 0 if none does
+  std::uint32_t entry = 0;   // how other pieces enter here; 0 if none does
+  std::vector<Move> passed;  // the parameters, which other pieces store
   std::vector<Move> entry_loads;
   std::vector<Load> loads;  // in order
   Site site;

@@ -116,9 +116,10 @@ std::string Instructions::memory(const Inst& inst, Type type) {
 
 std::string Instructions::expression(const Inst& inst) {
   if (inst.op == Op::Load) return memory(inst, inst.type);
-  if (inst.op == Op::Fetch) return fmt::format("KT_SLOT({}, {})", c_type(inst.type), inst.aux);
+  if (inst.op == Op::Fetch) return fmt::format("KT_OPAQUE_SLOT({}, {})", c_type(inst.type), inst.aux);
   if (inst.op == Op::Shelve)
-    return fmt::format("KT_SLOT({}, {}) = {}", c_type(function_[inst.args[0]].type), inst.aux, operand(inst.args[0]));
+    return fmt::format("KT_OPAQUE_SLOT({}, {}) = {}", c_type(function_[inst.args[0]].type), inst.aux,
+                       operand(inst.args[0]));
   if (inst.op == Op::Store) {
     const std::string place = memory(inst, function_[inst.args.back()].type);
     return fmt::format("{} = {}", place, operand(inst.args.back()));

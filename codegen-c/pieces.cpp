@@ -11,10 +11,12 @@ using namespace ssa;
 namespace {
 
 constexpr std::size_t kCallWeight = 6;
+constexpr std::size_t kShelfWeight = 6;
 constexpr std::size_t kMostDepthWeight = 100;  // a C compiler's work on a loop grows with the loops around it
 
 std::size_t statement_count(const Inst& inst) {
   if (inst.op == Op::Call || inst.op == Op::CallC) return kCallWeight;
+  if (uses_shelf(inst.op)) return kShelfWeight;
   return inst.op == Op::Allocate ? 2 + inst.args.size() / 2 : 1;
 }
 

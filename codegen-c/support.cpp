@@ -32,6 +32,8 @@ KT_TYPE(f32, float) KT_TYPE(f64, double)
 #define KT_MEMORY(type, address, offset) (*(type##_at*)((address) + (u64)(offset)))
 #define KT_VOLATILE(type, address, offset) (*(volatile type##_at*)((char*)(address) + (offset)))
 #define KT_SLOT(type, index) KT_FIELD(type, sp, -8 - 8 * (index))
+/* Compilers take quadratic time to reason about a slot that thousands of paths share. */
+#define KT_OPAQUE_SLOT(type, index) KT_VOLATILE(type, sp, -8 - 8 * (index))
 #define KT_RETURN_TO(site, size) (KT_FIELD(u64, sp, -(size)) = (u64)&(site))
 
 typedef struct { char* frontier; u64 value; } KtResult;

@@ -138,23 +138,19 @@ class Solver {
   std::vector<BlockId> joins_;
 };
 
-/// Each stand-in becomes a Fetch at the top of its block.
+/// Each stand-in becomes a Fetch. Values were numbered as they were made, so its number gives its place in its block.
 void put_on_shelves(Function& function, std::span<const Accesses> variables) {
   if (variables.empty()) return;
-  std::vector<std::vector<Value>> fetches(function.blocks.size());
   for (std::uint32_t shelf = 0; shelf < variables.size(); ++shelf) {
     for (const Access& write : variables[shelf].writes)
       function.append(write.block, {.op = Op::Shelve, .aux = shelf, .args = {write.value}});
     for (const Access& read : variables[shelf].reads) {
       function[read.value].op = Op::Fetch;
       function[read.value].aux = shelf;
-      fetches[read.block].push_back(read.value);
+      function.blocks[read.block].insts.push_back(read.value);
     }
   }
-  for (BlockId block = 0; block < fetches.size(); ++block) {
-    std::vector<Value>& insts = function.blocks[block].insts;
-    insts.insert(insts.begin(), fetches[block].begin(), fetches[block].end());
-  }
+  for (Block& block : function.blocks) std::ranges::sort(block.insts);
 }
 
 }  // namespace
