@@ -20,6 +20,8 @@ bool has_mature_room(const Heap& heap, size_t bytes) {
   return bytes < heap.headroom() && 2 * heap.sizing.eden() <= heap.mature_gap();
 }
 
+bool outgrows_eden(const Heap& heap, size_t bytes) { return bytes + kOverrun > heap.memory.eden.size(); }
+
 void record(Heap& heap, bool is_major, size_t bytes_kept) {
   heap.statistics.record({.is_major = is_major,
                           .bytes_kept = bytes_kept,
@@ -40,16 +42,14 @@ void adopt_old_eden(Heap& heap) {
   record(heap, false, 0);
 }
 
-// While much is promoted, two threads save more than ageing does. Now and then ageing gets a chance to end that.
+// Two threads promote everything, so now and then ageing gets a chance to show that less would do.
 bool should_use_two_threads(const Heap& heap, bool may_age) {
-  constexpr size_t kLeastWork = kMiB;
   constexpr size_t kAgeingInterval = 8;
   const size_t young = young_bytes_in_use(heap);
   if (2 * young + kMiB > heap.mature_gap() || (may_age && heap.statistics.minor.count % kAgeingInterval == 0))
     return false;
-  const bool pays =
-      std::min(heap.sizing.recent_promotion(), young) >= kLeastWork || heap.stress.should_use_two_threads();
-  return pays && heap.allowed_threads() > 1;
+  return (heap.sizing.is_worth_two_threads(young) || heap.stress.should_use_two_threads()) &&
+         heap.allowed_threads() > 1;
 }
 
 void run_minor(Heap& heap, size_t survivor_bytes) {
@@ -150,6 +150,15 @@ void reopen_eden(Heap& heap, size_t needed, bool release_all) {
   heap.open_eden({space.begin, space.begin + size}, needed);
 }
 
+void open_next_eden(Heap& heap, Effort effort, size_t needed) {
+  const size_t old_eden = effort == Effort::Minor && wants_old_eden(heap, 1) ? room_for_old_eden(heap) : 0;
+  if (outgrows_eden(heap, needed) || old_eden >= needed) {
+    open_old_eden(heap, std::max(old_eden, needed), needed);
+  } else {
+    reopen_eden(heap, needed, effort == Effort::Pack);
+  }
+}
+
 // The finalizer's handler looks at every weak that it has, so a minor collection wakes it only when enough have died.
 void announce(Heap& heap, bool was_major) {
   if (!was_major && 4 * heap.unannounced_dead_weaks <= heap.old_weaks) return;
@@ -203,14 +212,14 @@ void collect(Heap& heap, Effort effort, Request request) {
   heap.sizing.after_request(needed);
   const size_t requested = request.mature + minus_or_zero(needed, heap.sizing.eden());
   const Address old_end = heap.old.end;
-  const bool outgrows_eden = needed + kOverrun > heap.memory.eden.size();
-  const bool may_age = effort == Effort::Minor && !outgrows_eden && !wants_old_eden(heap, 2);
+  const bool may_age = effort == Effort::Minor && !outgrows_eden(heap, needed) && !wants_old_eden(heap, 2);
   run_minor(heap, may_age ? heap.sizing.survivors() : 0);
   const size_t old_growth = heap.old.end - old_end;
   const size_t resident = resident_bytes(heap);
   const bool looks_for_garbage =
       heap.sizing.should_look_for_garbage(resident, heap.statistics.bytes_allocated - heap.allocated_at_last_major);
-  const bool is_major = effort >= Effort::Major || looks_for_garbage || (outgrows_eden && needed > heap.mature_gap()) ||
+  const bool is_major = effort >= Effort::Major || looks_for_garbage ||
+                        (outgrows_eden(heap, needed) && needed > heap.mature_gap()) ||
                         !has_mature_room(heap, requested + heap.sizing.eden() / 16);
   if (is_major) {
     if (heap.survivors.size() != 0) run_minor(heap, 0);
@@ -218,12 +227,7 @@ void collect(Heap& heap, Effort effort, Request request) {
   }
   if (looks_for_garbage) heap.sizing.after_looking(resident, resident_bytes(heap));
   if (effort == Effort::Minor) prepare_pages(heap, old_growth);
-  const size_t old_eden = effort == Effort::Minor && wants_old_eden(heap, 1) ? room_for_old_eden(heap) : 0;
-  if (outgrows_eden || old_eden >= needed) {
-    open_old_eden(heap, std::max(old_eden, needed), needed);
-  } else {
-    reopen_eden(heap, needed, effort == Effort::Pack);
-  }
+  open_next_eden(heap, effort, needed);
   limit_spare_memory(heap);
 
   if (heap.options.verify) verify(heap, is_major ? "after a major collection" : "after a minor collection");

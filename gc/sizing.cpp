@@ -12,8 +12,8 @@ constexpr size_t kLeastHeadroom = 18 * kMiB;
 constexpr size_t kFinalizerAllowance = 28 * kMiB;
 
 // Eden's size is judged by the bytes allocated for each byte that minor collections work on. It doubles when that falls
-// below this, and halves when it is several times more. A large eden slows the program itself, so must save more.
-constexpr size_t wanted_ratio(size_t eden) { return eden < 4 * kMiB ? 32 : 14; }
+// below this, and halves when it is several times more.
+constexpr size_t kWantedRatio = 32;
 constexpr size_t kShrinkMargin = 6;
 
 // Growth is judged after this many edens, and shrinking after that many.
@@ -49,11 +49,12 @@ void Sizing::after_minor(const MinorOutcome& outcome) {
   // A block copy and a scan cost far less, byte for byte, than moving small objects.
   window_work_ += outcome.copied - outcome.plain + outcome.plain / 8 + outcome.root_bytes / 4;
   window_allocated_ += outcome.allocated;
-  if (window_allocated_ >= kGrowWindow * eden_ - eden_ / 2 && window_work_ > window_allocated_ / wanted_ratio(eden_)) {
+  if (window_allocated_ >= kGrowWindow * eden_ - eden_ / 2 && window_work_ > window_allocated_ / kWantedRatio) {
+    if (eden_ < largest_eden()) minors_without_ageing_ = 0;  // survivors will have longer in which to die
     eden_ = std::min(2 * eden_, largest_eden());
   } else if (window_allocated_ < kShrinkWindow * eden_) {
     return;
-  } else if (kShrinkMargin * window_work_ < window_allocated_ / wanted_ratio(eden_ / 2)) {
+  } else if (kShrinkMargin * window_work_ < window_allocated_ / kWantedRatio) {
     eden_ = std::max(round_down(eden_ / 2, kWord), smallest_eden_);
   }
   window_work_ = window_allocated_ = 0;
@@ -79,12 +80,14 @@ void Sizing::choose_old_edens(const MinorOutcome& outcome) {
 }
 
 void Sizing::after_major(size_t mature, std::optional<size_t> lasting) {
+  // A heap that has stopped growing will use its room many times over.
+  const bool is_steady = mature <= recent_live_ + recent_live_ / 8;
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
-  const size_t usual = recent_live_ * 7 / 3 - mature;
+  const size_t usual = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) - mature;
   const size_t generous =
       kLeastHeadroom +
-      (lasting ? std::min(usual, kFinalizerAllowance + *lasting * 4 / 3 + minus_or_zero(mature, *lasting) / 2) : usual);
+      (lasting ? std::min(usual, kFinalizerAllowance + *lasting * 4 / 3 + first_headroom_ / 2) : usual);
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
   first_headroom_ = minus_or_zero(major_threshold_, mature);

@@ -33,6 +33,10 @@ class Sizing {
   [[nodiscard]] bool should_make_objects_old() const { return old_edens_left_ != 0; }
   // Whether so much is being promoted that weak pointers can wait for the next major collection.
   [[nodiscard]] bool expects_a_major_soon() const { return recent_promotion_ >= kMiB; }
+  // Whether so much is being promoted that two threads save more than ageing would.
+  [[nodiscard]] bool is_worth_two_threads(size_t young) const {
+    return std::min(recent_promotion_, young) >= std::clamp(eden_ / 4, kMiB, 4 * kMiB);
+  }
   [[nodiscard]] size_t recent_promotion() const { return recent_promotion_; }
   // Sequences above this size go to the large space.
   [[nodiscard]] size_t largest_young_sequence() const;
