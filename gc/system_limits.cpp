@@ -6,39 +6,53 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <span>
+#include <string_view>
 
 #include "gc/address.h"
 
 namespace kiloton::gc {
 namespace {
 
-// Gives the start of the file as a C string, which is empty if the file cannot be read.
-char* read_text(const char* path, std::span<char> text) {
-  text[0] = '\0';
+// Gives the start of the file, which is empty if it cannot be read. Every program starts here, so this file avoids
+// printf and its kin, whose pages would cost a short run a twentieth of its time.
+std::string_view read_text(std::initializer_list<std::string_view> path_parts, std::span<char> text) {
+  char path[PATH_MAX];
+  size_t length = 0;
+  for (const std::string_view part : path_parts) {
+    if (part.size() >= sizeof path - length) return {};
+    length = std::copy(part.begin(), part.end(), path + length) - path;
+  }
+  path[length] = '\0';
   const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return text.data();
-  text[std::max(read(file, text.data(), text.size() - 1), ssize_t{0})] = '\0';
+  if (file < 0) return {};
+  const ssize_t bytes = read(file, text.data(), text.size());
   close(file);
-  return text.data();
+  return {text.data(), static_cast<size_t>(std::max(bytes, ssize_t{0}))};
 }
 
-// Shortens `group` as it climbs. A file that is missing or says "max" sets no limit.
-size_t least_limit(const char* mount, const char* controller, char* group, const char* name) {
+// Removes and returns what comes before the first `separator`.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view first(text.data(), std::min(text.find(separator), text.size()));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
+// Climbs from `group` to the root. A file that is missing or says "max" sets no limit.
+size_t least_limit(const char* mount, const char* controller, std::string_view group, const char* name) {
   size_t least = SIZE_MAX;
-  if (std::strcmp(group, "/") == 0) *group = '\0';
+  if (group == "/") group = {};
   for (;;) {
-    char path[PATH_MAX];
-    char text[32];
-    std::snprintf(path, sizeof path, "%s%s%s/%s", mount, controller, group, name);
-    const size_t limit = std::strtoull(read_text(path, text), nullptr, 10);
+    char buffer[32];
+    const std::string_view text = read_text({mount, controller, group, name}, buffer);
+    size_t limit = 0;
+    std::from_chars(text.data(), text.data() + text.size(), limit);
     if (limit != 0) least = std::min(least, limit);
-    char* last_slash = std::strrchr(group, '/');
-    if (last_slash == nullptr) return least;
-    *last_slash = '\0';
+    const size_t last_slash = group.rfind('/');
+    if (last_slash == std::string_view::npos) return least;
+    group = {group.data(), last_slash};
   }
 }
 
@@ -54,18 +68,14 @@ size_t resource_limit(int resource) {
 }  // namespace
 
 size_t control_group_limit(const char* membership, const char* mount) {
-  char text[2048];
-  char* rest = read_text(membership, text);
+  char buffer[2048];
   size_t least = SIZE_MAX;
-  while (char* line = strsep(&rest, "\n")) {
-    strsep(&line, ":");
-    const char* controllers = strsep(&line, ":");
-    if (line == nullptr) continue;
-    if (*controllers == '\0') {
-      least = std::min(least, least_limit(mount, "", line, "memory.max"));
-    } else if (std::strcmp(controllers, "memory") == 0) {
-      least = std::min(least, least_limit(mount, "/memory", line, "memory.limit_in_bytes"));
-    }
+  for (std::string_view rest = read_text({membership}, buffer); !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    take_until(line, ':');
+    const std::string_view controllers = take_until(line, ':');
+    if (controllers.empty()) least = std::min(least, least_limit(mount, "", line, "/memory.max"));
+    if (controllers == "memory") least = std::min(least, least_limit(mount, "/memory", line, "/memory.limit_in_bytes"));
   }
   return least;
 }

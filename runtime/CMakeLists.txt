@@ -14,7 +14,7 @@ function(kiloton_runtime_archive target file)
   add_library(${target} STATIC ${ARGN})
   target_include_directories(${target} PUBLIC ${root})
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
                                            -ffunction-sections -fdata-sections)
   # A library's copy of the runtime is made local to it, which cannot be done to a "unique" symbol.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
