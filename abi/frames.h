@@ -19,8 +19,20 @@
 
 #include "abi/state.h"
 
-/* Followed in memory by entry_count of uint32_t, which list the live pointer slots. An even entry is one's offset from
- * the return word. An odd one, 2n + 1, adds the n slots above the last. */
+/* No code moves further down the stack than half of this without touching it. */
+enum { KT_STACK_GUARD_BYTES = 1 << 20 };
+
+/* The low two bits of an entry say what the rest is. The last two kinds go on from the slot where the entry before
+ * ended. */
+enum KtFrameEntry {
+  KT_FRAME_OFFSET, /* the whole entry is a slot's offset from the return word */
+  KT_FRAME_RUN,    /* this many slots */
+  KT_FRAME_BITS,   /* one for each of 30 slots, from the low end */
+  KT_FRAME_ENTRY_KINDS = 4,
+  KT_FRAME_BIT_COUNT = 30
+};
+
+/* Followed in memory by entry_count of uint32_t, which list the live pointer slots. */
 struct KtFrameLayout {
   uint32_t size; /* the return word included */
   uint32_t source_seq;

@@ -1,6 +1,8 @@
 """Machine IR in the shapes that compilers choke on. Each function gives a program of some size, and what it prints."""
 
+import random
 from collections.abc import Callable
+from functools import partial
 
 MASK = (1 << 64) - 1
 Shape = Callable[[int], tuple[str, int]]
@@ -84,10 +86,11 @@ def live_values(count: int) -> tuple[str, int]:
     return program(body), 1 + count + sum(range(2, count + 2))
 
 
-def live_across_calls(count: int) -> tuple[str, int]:
-    """The same with objects, from calls that may collect or raise."""
+def live_across_calls(count: int, shuffled: bool = False) -> tuple[str, int]:
+    """The same with objects, from calls that may collect or raise. If `shuffled`, they die in any order between calls."""
     body = "".join(f"x = Word64_add(x, 1)\nv{i} = call boxed(x) catch failed\n" for i in range(count))
-    body += "".join(f"x = Word64_add(x, v{i}.0)\n" for i in range(count))
+    for i in random.Random(0).sample(range(count), count) if shuffled else range(count):
+        body += f"x = Word64_add(x, v{i}.0)\n" + ("box = call boxed(x)\nx = box.0\n" if shuffled else "")
     body += "goto done\nhandler failed(code: w64):\nx = code\ndone:"
     callee = "object Box(w64)\nfunc boxed(x: w64) -> Box {\nx = ccall llabs(x)\nswitch x {0 -> bad, 1 -> again, else -> good}\n"
     callee += "bad:\nraise x\nagain:\nbox = call boxed(2)\nx = box.0\ngood:\nbox = new Box(x)\nreturn box\n}"
@@ -147,6 +150,7 @@ SHAPES: dict[str, tuple[Shape, int]] = {
     "automaton": (automaton, 10_000),
     "live-values": (live_values, 5_000),
     "live-across-calls": (live_across_calls, 10_000),
+    "scattered-deaths": (partial(live_across_calls, shuffled=True), 5_000),
     "live-objects": (live_objects, 10_000),
     "wide-join": (wide_join, 10_000),
     "loop-nest": (loop_nest, 1_000),

@@ -13,7 +13,7 @@ using native::Kind;
 using native::Operand;
 using ssa::BlockId;
 
-bool is_in_frame(const Operand& operand) { return operand.is(Kind::Slot) || operand.is(Kind::Saved); }
+bool is_in_frame(const Operand& operand) { return operand.kind >= Kind::Slot; }
 
 std::string describe_value(const ssa::Function& function, ssa::Value value) {
   return fmt::format("{} v{}", ssa::name_of(function[value].type), value);
@@ -50,10 +50,10 @@ std::string describe_call(const ssa::Module& module, const ssa::Inst& call, cons
   }
   ssa::put(text, "frame of {} bytes", frame.size);
   std::string_view separator = ", pointers at";
-  for (const std::uint32_t entry : frame.pointers) {
+  for (const std::uint32_t entry : frame.entries) {
+    if (entry % KT_FRAME_ENTRY_KINDS != KT_FRAME_OFFSET) return text + " and on more shelves";
     // Here the return word has been taken off.
-    entry % 2 == 0 ? ssa::put(text, "{} {}(%rsp)", separator, entry - native::kSlotBytes)
-                   : ssa::put(text, " and {} more", entry / 2);
+    ssa::put(text, "{} {}(%rsp)", separator, entry - native::kSlotBytes);
     separator = "";
   }
   return text;

@@ -22,6 +22,7 @@ using native::Instr;
 using native::kSlotBytes;
 using native::Role;
 using ssa::BlockId;
+using ssa::kStackProbe;
 
 class FunctionWriter {
  public:
@@ -82,7 +83,10 @@ class FunctionWriter {
   /// Leaving a frame clears the carry flag.
   void set_framed(bool framed) {
     if (std::exchange(framed_, framed) == framed) return;
-    put(text_, "\t{}q ${}, %rsp\n", framed ? "sub" : "add", kSlotBytes * code_.slot_count);
+    const std::int32_t bytes = kSlotBytes * code_.slot_count;
+    for (std::int32_t depth = kStackProbe; framed && depth < bytes; depth += kStackProbe)
+      put(text_, "\tcmpb $0, -{}(%rsp)\n", depth);
+    put(text_, "\t{}q ${}, %rsp\n", framed ? "sub" : "add", bytes);
     describe_stack();
   }
 

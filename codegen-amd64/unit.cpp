@@ -71,8 +71,8 @@ std::string Unit::finish(std::size_t index) {
   for (std::size_t site = 0; site < sites_.size(); ++site) put(text, "\t.long .Ls{}-.,.Lf{}-.\n", site, sites_[site]);
   define_label(sites_label(index, true));
   for (const auto& [layout, number] : layouts_) {
-    put(text, ".Lf{}:\t.long {},{},{}", number, layout.size, layout.source_seq, layout.pointers.size());
-    for (const std::uint32_t offset : layout.pointers) put(text, ",{}", offset);
+    put(text, ".Lf{}:\t.long {},{},{}", number, layout.size, layout.source_seq, layout.entries.size());
+    for (const std::uint32_t offset : layout.entries) put(text, ",{}", offset);
     text += '\n';
   }
   text += "\t.section .data.rel.ro,\"aw\"\n\t.p2align 3\n";

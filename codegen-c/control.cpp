@@ -8,6 +8,7 @@
 #include "codegen-c/instructions.h"
 #include "codegen-c/resumable.h"
 #include "codegen-c/text.h"
+#include "ssa/shelves.h"
 
 namespace kiloton::codegen_c {
 
@@ -124,6 +125,8 @@ class PieceWriter {
   void write_function_entry() {
     const std::vector<bool> in_register = passed_in_registers(function_);
     if (unit_.is_resumable(id_)) body_ += "start:\n";
+    for (std::size_t depth = kStackProbe; depth < std::size_t{plan_.slot_count} * kSlotBytes; depth += kStackProbe)
+      line("(void)KT_VOLATILE(u8, sp, -{});", depth);
     for (std::size_t i = 0; i < in_register.size(); ++i) {
       const Value param = function_.blocks[kEntry].params[i];
       const std::string restored = from_word(type_of(param), passed(i + 1));
@@ -167,8 +170,16 @@ class PieceWriter {
       if (function_[value].origin != kUnknownOrigin) origin = function_[value].origin;
       attribute(body_, start, origin);
     };
-    for (const Value value : block().insts) write(value, [&] { code_.write(body_, value); });
+    for (const Value value : block().insts) write(value, [&] { write_instruction(value); });
     write(block().terminator, [&] { write_terminator(function_.terminator(block_)); });
+  }
+
+  void write_instruction(Value value) {
+    const Inst& inst = function_[value];
+    if (!uses_shelf(inst.op)) return code_.write(body_, value);
+    const std::uint32_t place = plan_.shelf_count - 1 - inst.aux;
+    if (inst.op == Op::Fetch) return write_loads({{value, place}});
+    write_stores({{inst.args[0], place}});
   }
 
   void write_terminator(const Inst& inst) {

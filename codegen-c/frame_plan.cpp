@@ -78,6 +78,11 @@ class Planner {
       leave(block);
     }
     for (const BlockId block : flow_.loops.order()) plan_edges(block);
+    plan_.shelf_count = shelves_.count();
+    plan_.slot_count = std::max(plan_.slot_count, shelves_.count());
+    for (const std::uint32_t home : homes_) {
+      if (home != kNone) plan_.slot_count = std::max(plan_.slot_count, home + 1);
+    }
     return std::move(plan_);
   }
 
@@ -222,9 +227,10 @@ class Planner {
       slots = std::max(slots, move.slot + 1);
       if (function_[value].type == Type::Ptr) pointer_slots.push_back(move.slot);
     }
+    plan_.slot_count = std::max(plan_.slot_count, slots);
     std::sort(pointer_slots.rbegin(), pointer_slots.rend());
     for (const std::uint32_t slot : pointer_slots) site.layout.push_back((slots - slot) * kSlotBytes);
-    shelves_.list_roots(block, std::int64_t{slots} * kSlotBytes, -static_cast<int>(kSlotBytes), site.layout);
+    shelves_.list_roots(block, (slots + 1 - shelves_.count()) * kSlotBytes, site.layout);
     site.layout.insert(site.layout.begin(),
                        {(slots + 1) * kSlotBytes, static_cast<std::uint32_t>(function_.terminator(block).imm),
                         static_cast<std::uint32_t>(site.layout.size())});

@@ -52,6 +52,8 @@ struct BlockPlan {
 struct FramePlan {
   std::vector<Piece> pieces;
   std::vector<BlockPlan> blocks;
+  std::uint32_t slot_count = 0;
+  std::uint32_t shelf_count = 0;  // they take the first slots, last first, so that they ascend in memory
 };
 
 FramePlan plan_frames(const ssa::Module& module, const std::vector<bool>& resumable, ssa::FunctionId id,

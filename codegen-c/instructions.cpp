@@ -76,7 +76,7 @@ std::string_view pattern(Op op, Type from, Type to) {
 }
 
 std::string asm_template(std::string_view text) {
-  constexpr std::string_view kDialectMarks = "{|}";
+  constexpr std::string_view kDialectMarks = "{}";
   std::string result;
   for (std::size_t mark = 0; (mark = text.find_first_of(kDialectMarks)) != std::string_view::npos;) {
     put(result, "{} KT_ASM_ESCAPE \"{}\" ", string_literal(text.substr(0, mark)), text[mark]);
@@ -116,10 +116,6 @@ std::string Instructions::memory(const Inst& inst, Type type) {
 
 std::string Instructions::expression(const Inst& inst) {
   if (inst.op == Op::Load) return memory(inst, inst.type);
-  if (inst.op == Op::Fetch) return fmt::format("KT_OPAQUE_SLOT({}, {})", c_type(inst.type), inst.aux);
-  if (inst.op == Op::Shelve)
-    return fmt::format("KT_OPAQUE_SLOT({}, {}) = {}", c_type(function_[inst.args[0]].type), inst.aux,
-                       operand(inst.args[0]));
   if (inst.op == Op::Store) {
     const std::string place = memory(inst, function_[inst.args.back()].type);
     return fmt::format("{} = {}", place, operand(inst.args.back()));

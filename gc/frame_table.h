@@ -78,10 +78,15 @@ template <typename Visit>
 void for_each_frame_slot(Address frame, const KtFrameLayout& layout, Visit&& visit) {
   Address slot = frame;
   for (const uint32_t entry : std::span(pointer_to<const uint32_t>(address_of(&layout + 1)), layout.entry_count)) {
-    if (entry % 2 == 0) [[likely]] {
+    if (entry % KT_FRAME_ENTRY_KINDS == KT_FRAME_OFFSET) [[likely]] {
       visit(slot = frame + entry);
-    } else {
-      for (uint32_t left = entry / 2; left != 0; --left) visit(slot += kWord);
+      continue;
+    }
+    const bool is_run = entry % KT_FRAME_ENTRY_KINDS == KT_FRAME_RUN;
+    const uint32_t rest = entry / KT_FRAME_ENTRY_KINDS;
+    for (uint32_t index = 0; index < (is_run ? rest : uint32_t{KT_FRAME_BIT_COUNT}); ++index) {
+      slot += kWord;
+      if (is_run || (rest >> index & 1) != 0) visit(slot);
     }
   }
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "abi/frames.h"
 #include "gc/fatal.h"
 #include "gc/system_limits.h"
 
@@ -17,7 +18,6 @@ constexpr size_t kRoomForC = 8 * kMiB;
 constexpr size_t kSmallestReservation = 16 * kMiB;
 constexpr size_t kLargestReservation = 1024 * kGiB;  // keeps the remembered set's indices within 32 bits
 constexpr size_t kSmallestForHugePages = 256 * kMiB;
-constexpr size_t kGuardBytes = kMiB;
 constexpr size_t kFirstEdenBytes = 256 * kKiB;
 
 void advise_whole_pages(Range range, int advice) {
@@ -69,7 +69,7 @@ void Memory::divide() {
     return Range{next, end};
   };
   stack = take(total / kStackShare);
-  guard = take(kGuardBytes);
+  guard = take(KT_STACK_GUARD_BYTES);
   eden = take(total / 16);
   first_eden = {take(kFirstEdenBytes).end - kFirstEdenBytes, eden.begin};
   survivors[1] = take(std::min(total / 128, kGiB));

@@ -1,7 +1,8 @@
 // Runs the code on names in place of numbers. The state is a set of facts, "this location holds that value". Moves copy
 // facts, a jump renames arguments to parameters, and paths that meet keep the facts that they share, until nothing
 // changes. A collection voids every fact about a pointer, or a sum with one that serves as an address, that is not in a
-// root. So a missing root shows as a later use of a location that no longer holds its value.
+// root. So a missing root shows as a later use of a location that no longer holds its value. Of a shelf, the
+// facts are only that it was written, and that no collection has passed it over since.
 
 #include "native/check.h"
 
@@ -19,6 +20,10 @@ namespace {
 
 using Fact = std::pair<std::uint32_t, Value>;
 using Facts = std::set<Fact>;
+
+constexpr Value kWritten = kNone;
+constexpr Value kStillValid = kNone - 1;
+constexpr bool is_about_shelf(const Fact& fact) { return fact.second >= kStillValid; }
 
 class Checker {
  public:
@@ -82,13 +87,20 @@ class Checker {
       require(roots.insert(location_of(root)).second, "a root is listed twice for", root.value);
     }
     std::erase_if(facts_, [&](const Fact& fact) {
+      if (is_about_shelf(fact))
+        return fact.second == kStillValid && !code_.shelves.is_root(block_, fact.first - location_of(in_slot(0)));
       return is_interior_[fact.second] || (code_.is_pointer(fact.second) && !roots.contains(fact.first));
     });
   }
 
   void replay_move(const Operand& to, const Operand& from) {
     require(framed_ || !(to.is(Kind::Slot) || to.is(Kind::Shelf)), "there is no frame for", to.value);
-    if (location_of(to) == kNone) return check_use(from);
+    if (to.is(Kind::Shelf)) fill(location_of(to), {kWritten, kStillValid});
+    if (to.is(Kind::Shelf) || location_of(to) == kNone) return check_use(from);
+    if (from.is(Kind::Shelf)) {
+      require(facts_.contains({location_of(from), code_.is_pointer(to.value) ? kStillValid : kWritten}),
+              "a shelf does not hold", to.value);
+    }
     if (from.is(Kind::Static) || from.is(Kind::Shelf)) return define(to);
     if (!from.is(Kind::Constant)) check_use(from);
     std::vector<Value> values = from.is(Kind::Constant) ? std::vector{from.value} : contents(location_of(from));
@@ -152,7 +164,8 @@ class Checker {
     const std::set<Value> rebound(params.begin(), params.begin() + static_cast<std::ptrdiff_t>(edge.args.size()));
     Facts passed;
     for (const auto& [location, value] : facts_) {
-      if (!rebound.contains(value) && !code_.is_floating(value)) passed.insert({location, value});
+      if (is_about_shelf({location, value}) || (!rebound.contains(value) && !code_.is_floating(value)))
+        passed.insert({location, value});
       for (auto it = renamings.lower_bound({value, 0}); it != renamings.end() && it->first == value; ++it) {
         passed.insert({location, it->second});
       }

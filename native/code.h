@@ -67,7 +67,7 @@ constexpr Operand in_register(Value value, Reg reg = kNoReg) {
   return {.kind = Kind::Register, .reg = reg, .value = value};
 }
 constexpr Operand in_slot(Value value) { return {.kind = Kind::Slot, .value = value}; }
-constexpr Operand on_shelf(std::uint32_t shelf, Value value = kNone) {
+constexpr Operand on_shelf(std::uint32_t shelf, Value value) {
   return {.kind = Kind::Shelf, .value = value, .offset = static_cast<std::int32_t>(shelf)};
 }
 constexpr Operand as_constant(Value value) { return {.kind = Kind::Constant, .value = value}; }

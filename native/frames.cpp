@@ -73,11 +73,11 @@ FrameLayout frame_at_call(const Code& code, BlockId block, bool is_framed, std::
   layout.size = kSlotBytes * (1 + saved_words + (is_framed ? code.slot_count : 0));
   layout.source_seq = static_cast<std::uint32_t>(code.function.terminator(block).imm);
   for (const Operand& root : code.blocks[block].roots) {
-    layout.pointers.push_back(kSlotBytes *
-                              (root.is(Kind::Saved) ? saved_words - root.offset : 1 + saved_words + root.offset));
+    layout.entries.push_back(kSlotBytes *
+                             (root.is(Kind::Saved) ? saved_words - root.offset : 1 + saved_words + root.offset));
   }
-  std::sort(layout.pointers.begin(), layout.pointers.end());
-  code.shelves.list_roots(block, std::int64_t{kSlotBytes} * (1 + saved_words), kSlotBytes, layout.pointers);
+  std::sort(layout.entries.begin(), layout.entries.end());
+  code.shelves.list_roots(block, kSlotBytes * (1 + saved_words), layout.entries);
   return layout;
 }
 

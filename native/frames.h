@@ -15,7 +15,7 @@ void wrap_frames(Code& code);
 struct FrameLayout {
   std::uint32_t size = 0;
   std::uint32_t source_seq = 0;
-  std::vector<std::uint32_t> pointers = {};  // its entries
+  std::vector<std::uint32_t> entries = {};
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a null pointer in every defaulted <=>
   friend auto operator<=>(const FrameLayout&, const FrameLayout&) = default;

@@ -155,7 +155,7 @@ void Selector::select_block() {
     if (inst.op == Op::Allocate || inst.op == Op::AllocateSequence) {
       select_allocation(root_, inst, inst.op == Op::Allocate ? pending[i] : 0);
     } else if (inst.op == Op::Shelve) {
-      emit(make_move(on_shelf(inst.aux), reg(inst.args[0])));
+      emit(make_move(on_shelf(inst.aux, inst.args[0]), reg(inst.args[0])));
     } else if (inst.op == Op::Fetch) {
       emit(make_move(in_register(root_), on_shelf(inst.aux, root_)));
     } else if (demanded_[root_] || has(inst.op, ssa::kEffect)) {

@@ -252,6 +252,8 @@ class Parser {
       const std::uint32_t heap = count();
       if (heap >= module_.statics.size()) fail(tokens_[at_ - 1], "is not a static heap");
       module_.statics[heap] = symbol();
+    } else if (accept("shelf_reach")) {
+      module_.shelf_reach = count();
     } else if (accept("handles_signals")) {
       module_.handles_signals = true;
     } else if (accept("main")) {

@@ -74,6 +74,7 @@ class Printer {
       if (module_.statics[heap] != kNone) put("statics {} {}\n", heap, symbol(module_.statics[heap]));
     }
     if (module_.handles_signals) put("handles_signals\n");
+    if (module_.shelf_reach != kShelfReach) put("shelf_reach {}\n", module_.shelf_reach);
     if (module_.main < module_.functions.size()) put("main {}\n", function_name(module_.main));
     for (FunctionId id = 0; id < module_.functions.size(); ++id) {
       put("\n");

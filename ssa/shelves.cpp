@@ -127,10 +127,7 @@ Shelves::Shelves(const Function& function, const Cfg& cfg) : count_(count_shelve
     if (position == 0) throw std::logic_error("a shelf of " + function.name + " is read before it is written");
     for (const EdgeRef edge : cfg.predecessors(cfg.order()[position])) {
       flow.make_live(cfg.position(edge.from), live & ~flow.writes(cfg.position(edge.from)));
-      if (!is_call(function.terminator(edge.from).op)) continue;
-      std::vector<Group>& groups = roots_[edge.from];
-      if (groups.empty() || groups.back().first != first) groups.push_back({first, 0});
-      groups.back().live |= live;
+      if (is_call(function.terminator(edge.from).op)) add_roots(edge.from, first, live);
     }
   };
   for (const GroupAccesses& group : find_accesses(function, cfg, count_)) {
@@ -142,27 +139,38 @@ Shelves::Shelves(const Function& function, const Cfg& cfg) : count_(count_shelve
   }
 }
 
-void Shelves::list_roots(BlockId block, std::int64_t first_offset, int stride,
-                         std::vector<std::uint32_t>& entries) const {
-  if (count_ == 0) return;
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-  const auto list_run = [&] {
-    if (end > begin) entries.push_back(first_offset + stride * (stride > 0 ? begin : end - 1));
-    if (end > begin + 1) entries.push_back(2 * (end - begin - 1) + 1);
-  };
-  for (const auto [first, live] : roots_[block]) {
-    // Adding its lowest bit clears a mask's lowest run.
-    for (std::uint64_t rest = live; rest != 0; rest &= rest + (rest & -rest)) {
-      const int start = std::countr_zero(rest);
-      if (first + start != end) {
-        list_run();
-        begin = first + start;
-      }
-      end = first + start + std::countr_one(rest >> start);
-    }
+void Shelves::add_roots(BlockId block, std::uint32_t first, std::uint64_t live) {
+  std::vector<Group>& groups = roots_[block];
+  if (groups.empty() || groups.back().first + groups.back().count <= first)
+    groups.push_back({first, BackwardFlow::kWidth, 0});
+  groups.back().live |= live;
+  if (groups.size() < 2) return;
+  Group& before = groups[groups.size() - 2];
+  if (before.first + before.count == first && (before.live & groups.back().live) == UINT64_MAX) {
+    before.count += BackwardFlow::kWidth;
+    groups.pop_back();
   }
-  list_run();
+}
+
+bool Shelves::is_root(BlockId block, std::uint32_t shelf) const {
+  return std::ranges::any_of(roots_[block], [&](Group group) {
+    return shelf - group.first < group.count && (group.live >> shelf % BackwardFlow::kWidth & 1U) != 0;
+  });
+}
+
+void Shelves::list_roots(BlockId block, std::uint32_t offset, std::vector<std::uint32_t>& entries) const {
+  constexpr std::uint32_t kShelfBytes = 8;
+  if (count_ == 0) return;
+  for (const auto [first, count, live] : roots_[block]) {
+    const int lowest = std::countr_zero(live);
+    entries.push_back(offset + kShelfBytes * (first + lowest));
+    if (live == UINT64_MAX) {
+      entries.push_back((count - 1) * KT_FRAME_ENTRY_KINDS + KT_FRAME_RUN);
+      continue;
+    }
+    for (std::uint64_t rest = live >> lowest >> 1U; rest != 0; rest >>= KT_FRAME_BIT_COUNT)
+      entries.push_back(static_cast<std::uint32_t>(rest * KT_FRAME_ENTRY_KINDS + KT_FRAME_BITS));
+  }
 }
 
 }  // namespace kiloton::ssa

@@ -3,12 +3,13 @@
 // Placing parameters, liveness and register allocation each cost the number of blocks times the variables that are live
 // in each. Where that product is out of all proportion to a function's size, the variables that are live the longest
 // between uses are put on shelves: words of the frame that only Shelve writes and only Fetch reads. They are then in no
-// block's live set. Every path to a Fetch must pass a Shelve of its shelf.
+// block's live set. Every path to a Fetch must pass a Shelve of its shelf. No two variables share a shelf.
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "abi/frames.h"
 #include "ssa/cfg.h"
 
 namespace kiloton::ssa {
@@ -36,21 +37,29 @@ std::vector<Accesses> choose_for_shelves(const Function& function, const Cfg& cf
 /// One more than the highest shelf in use.
 std::uint32_t count_shelves(const Function& function);
 
-/// What an emitter must know of the shelves. They are the first slots of the frame.
+/// Shelves can make a frame so large that it must be touched at steps of this, lest it leap the stack's guard.
+inline constexpr std::int32_t kStackProbe = KT_STACK_GUARD_BYTES / 2;
+
+/// What an emitter must know of the shelves. They are consecutive words of the frame.
 class Shelves {
  public:
   Shelves(const Function& function, const Cfg& cfg);
 
   std::uint32_t count() const { return count_; }
-  /// Adds to the entries of a KtFrameLayout those shelves that hold a live pointer during the call that ends `block`.
-  /// Shelf n is at `first_offset` + n * `stride`, which is a word up or down.
-  void list_roots(BlockId block, std::int64_t first_offset, int stride, std::vector<std::uint32_t>& entries) const;
+  /// Whether `shelf` holds a live pointer during the call that ends `block`.
+  bool is_root(BlockId block, std::uint32_t shelf) const;
+  /// Adds all that do to the entries of a KtFrameLayout, in which the first shelf is at `offset`.
+  void list_roots(BlockId block, std::uint32_t offset, std::vector<std::uint32_t>& entries) const;
 
  private:
+  /// 64 shelves, or a multiple of that if all are live.
   struct Group {
     std::uint32_t first;
+    std::uint32_t count;
     std::uint64_t live;
   };
+
+  void add_roots(BlockId block, std::uint32_t first, std::uint64_t live);
 
   std::uint32_t count_;
   std::vector<std::vector<Group>> roots_;

@@ -44,6 +44,7 @@ void Definitions::begin_function(const Function& function) {
                             [&](BlockId id) { return !program_.blocks[id].live; });
   if (!is_tracing_) return;
   if (!flow_) flow_.emplace(program_.blocks.size());
+  traced_in_.resize(cells_.size());
   find_runs(function);
 }
 
@@ -86,7 +87,7 @@ void Definitions::define(OperandId variable) {
   std::fill_n(cells_.begin() + first, count, Cell{at_.block, variable});
   for (std::uint32_t cell = first; is_tracing_ && cell < first + count; ++cell) {
     if (last_writers_.insert_or_assign(key_of(run_of_[at_.block], cell), variable).second)
-      writes_.emplace_back(cell, run_of_[at_.block]);
+      written_cells_[run_of_[at_.block]].push_back(cell);
   }
 }
 
@@ -130,10 +131,21 @@ void Definitions::use_slowly(OperandId variable) {
   if (!settles(run_of_[at_.block], variable, writer_of)) demands_.push_back({variable, at_.block, at_.position});
 }
 
-void Definitions::note_writes(OperandId variable, Mask bit) {
+/// Those of the variables being traced that `run` may settle.
+Definitions::Mask Definitions::suspects(BlockId run) const {
+  constexpr Mask kAll = ~Mask{0};
+  if (program_.blocks[run].kind == BlockKind::Func || program_.blocks[run].live) return kAll;
+  const auto written = written_cells_.find(run);
+  if (written == written_cells_.end()) return 0;
+  if (written->second.size() > BackwardFlow::kWidth) return kAll;
+  Mask found = 0;
+  for (const std::uint32_t cell : written->second) found |= traced_in_[cell];
+  return found;
+}
+
+void Definitions::mark_traced(OperandId variable, Mask bit) {
   const auto [first, count] = footprints_[variable];
-  auto write = std::lower_bound(writes_.begin(), writes_.end(), std::pair(first, BlockId{0}));
-  for (; write != writes_.end() && write->first < first + count; ++write) flow_->note_writes(write->second, bit);
+  for (Mask& traced : std::span(traced_in_).subspan(first, count)) traced = bit == 0 ? 0 : traced | bit;
 }
 
 void Definitions::pass_back(BlockId run, Mask live, std::span<const OperandId> variables) {
@@ -145,10 +157,11 @@ void Definitions::pass_back(BlockId run, Mask live, std::span<const OperandId> v
       const auto found = last_writers_.find(key_of(source, cell));
       return found == last_writers_.end() ? kNone : found->second;
     };
-    const Block& first = program_.blocks[source];
-    const Mask ending = first.kind == BlockKind::Func || first.live ? live : live & flow_->writes(source);
-    for (Mask rest = ending; rest != 0; rest &= rest - 1) settles(source, variables[std::countr_zero(rest)], writer_of);
-    flow_->make_live(source, live & ~ending);
+    Mask unsettled = live;
+    for (Mask rest = live & suspects(source); rest != 0; rest &= rest - 1) {
+      if (settles(source, variables[std::countr_zero(rest)], writer_of)) unsettled ^= rest & -rest;
+    }
+    flow_->make_live(source, unsettled);
   }
 }
 
@@ -164,7 +177,7 @@ std::size_t Definitions::trace(std::span<const Demand> demands, bool one_by_one)
       if (variables.size() == BackwardFlow::kWidth) break;
       bit = Mask{1} << variables.size();
       variables.push_back(demand.variable);
-      note_writes(demand.variable, bit);
+      mark_traced(demand.variable, bit);
     }
     at_.block = demand.block;
     at_.position = demand.position;
@@ -172,12 +185,12 @@ std::size_t Definitions::trace(std::span<const Demand> demands, bool one_by_one)
     if (one_by_one) follow();
   }
   follow();
+  for (const OperandId variable : variables) mark_traced(variable, 0);
   return taken;
 }
 
 void Definitions::end_function() {
   std::ranges::stable_sort(demands_, {}, &Demand::variable);
-  std::ranges::sort(writes_);
   for (std::span<const Demand> rest = demands_; !rest.empty();) {
     try {
       rest = rest.subspan(trace(rest, false));
@@ -187,10 +200,10 @@ void Definitions::end_function() {
     }
   }
   demands_.clear();
-  writes_.clear();
   if (!is_tracing_) return;
   // clear() would keep, and go on paying for, the capacity.
   last_writers_ = decltype(last_writers_)();
+  written_cells_ = decltype(written_cells_)();
   predecessors_ = decltype(predecessors_)();
 }
 

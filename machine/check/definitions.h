@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "machine/backward_flow.h"
@@ -53,7 +52,9 @@ class Definitions {
   void use_slowly(OperandId variable);
   template <typename Lookup>
   bool settles(BlockId block, OperandId variable, const Lookup& writer_of) const;
-  void note_writes(OperandId variable, Mask bit);
+  Mask suspects(BlockId run) const;
+  /// A `bit` of zero clears all marks.
+  void mark_traced(OperandId variable, Mask bit);
   void pass_back(BlockId run, Mask live, std::span<const OperandId> variables);
   std::size_t trace(std::span<const Demand> demands, bool one_by_one);
 
@@ -68,7 +69,8 @@ class Definitions {
   boost::unordered_flat_map<std::uint64_t, OperandId> last_writers_;  // by run and cell
   boost::unordered_flat_map<BlockId, std::vector<BlockId>> predecessors_;
   std::vector<Demand> demands_;
-  std::vector<std::pair<std::uint32_t, BlockId>> writes_;  // the keys of last_writers_, cell first
+  boost::unordered_flat_map<BlockId, std::vector<std::uint32_t>> written_cells_;  // by run
+  std::vector<Mask> traced_in_;                                                   // by cell
   std::optional<BackwardFlow> flow_;
 };
 

@@ -185,8 +185,13 @@ void Variables::finish(std::size_t shelf_reach) {
   const Cfg cfg(function_);
   Solver solver(function_, cfg);
   std::vector<Accesses> reassigned;
-  for (const Accesses variable : group_by_variable(reads_, writes_))
-    variable.writes.size() == 1 ? solver.solve(variable) : reassigned.push_back(variable);
+  for (const Accesses variable : group_by_variable(reads_, writes_)) {
+    if (variable.writes.size() == 1) {
+      solver.solve(variable);
+    } else {
+      reassigned.push_back(variable);
+    }
+  }
   put_on_shelves(function_, choose_for_shelves(function_, cfg, reassigned, shelf_reach));
   for (const Accesses variable : reassigned) solver.solve(variable);
   solver.replace_stand_ins();

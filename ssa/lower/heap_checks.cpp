@@ -1,7 +1,7 @@
 // A check that passes leaves room for KT_HEAP_SLOP bytes. A forward walk tracks the least room that is left on any
 // path, and puts a check just ahead of each allocation that might not fit. So paths that allocate nothing check
-// nothing. One check covers all the objects of known size that follow it in its block, since each check lists every
-// pointer that is live.
+// nothing. One check covers a run of the objects of known size that follow it in its block, since each check lists
+// every pointer that is live.
 
 #include <algorithm>
 #include <optional>
@@ -13,7 +13,8 @@
 namespace kiloton::ssa {
 namespace {
 
-constexpr std::int64_t kLongestRun = 1 << 24;
+/// The collector must find this much in one piece, even under a small limit.
+constexpr std::int64_t kLongestRun = 1 << 15;
 
 class HeapChecker {
  public:

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 
 from bench.cliffs import build_cost
-from bench.shapes import SHAPES
+from bench.shapes import SHAPES, program
 from scripts.cache import CHECKOUT
 from scripts.regression import sources
-from tests.harness import Case, Setting, execute, expect_success, expect_text, read, succeed
+from tests.harness import STRESS, Case, Setting, execute, expect_success, expect_text, read, succeed
 from tests.suites import regression
 
 CLIFFS = ("checks", "two-switches", "automaton", "live-across-calls", "live-objects", "wide-join")
@@ -111,7 +111,7 @@ def check_awkward_text(setting: Setting, emitter: str, folder: Path) -> None:
 
 def check_assembly_in_awkward_file(setting: Setting, emitter: str, folder: Path) -> None:
     name = '"; .error; \\\n.error %1{|}.mir'
-    (folder / name).write_text('func main() {\nasm "nop" ()\nreturn\n}')
+    (folder / name).write_text('func main() {\nasm "nop /* {|} */" ()\nreturn\n}')
     for compiler in ("gcc", "clang"):
         setting.compile(emitter, ["-cc", compiler, "-debug", "true", "-output", "a", name], folder)
         succeed(["./a"], folder)
@@ -171,6 +171,28 @@ def check_memory_grows_with_size(setting: Setting, name: str, _: Path) -> None:
     assert large <= 12 * small, f"{small} bytes, and {large} for ten times the input"
 
 
+def check_shelves_are_roots(setting: Setting, emitter: str, folder: Path) -> None:
+    text, expected = SHAPES["scattered-deaths"][0](200)
+    (folder / "a.mir").write_text(text)
+    setting.compile(emitter, ["-shelf-reach", "0", "-runtime", " ".join(STRESS), "a.mir"], folder)
+    expect_text(str(expected), succeed(["./a"], folder))
+
+
+def check_huge_frame_meets_the_guard(setting: Setting, folder: Path) -> None:
+    """The recursion writes nothing but a return address in each 2 MB, which is twice the guard."""
+    count = 1 << 18
+    loads = "".join(f"v{i} = at(w64, memory, {8 * i})\n" for i in range(count))
+    sums = "".join(f"x = Word64_add(x, v{i})\n" for i in range(count))
+    function = "func f(x: w64, memory: cptr) -> w64 {\nswitch x {0 -> never, else -> deeper}\n"
+    function += f"never:\n{loads}x = call f(x, memory)\n{sums}return x\n"
+    function += "deeper:\ny = call f(x, memory)\nx = Word64_add(x, y)\nreturn x\n}\nimport malloc(w64) -> cptr"
+    (folder / "a.mir").write_text(program("memory = ccall malloc(8)\nx = call f(x, memory)", function))
+    succeed([setting.kiloton, "-j", "1", "-optimize", "false", "a.mir"], folder)
+    for megabytes in range(16, 21):
+        outcome = setting.run(["./a", "@MLton", "max-heap", f"{megabytes}m", "--"], folder)
+        assert (outcome.status, outcome.err) == (1, "Out of memory.  Unable to grow the stack.\n"), outcome
+
+
 def cases(setting: Setting):
     yield from documented(setting, "machine-ir")
     yield from documented(setting, "tutorial")
@@ -182,6 +204,9 @@ def cases(setting: Setting):
         yield Case(f"awkward-assembly/{emitter}", functools.partial(check_assembly_in_awkward_file, setting, emitter))
         yield Case(f"longest-sequence/{emitter}", functools.partial(check_longest_sequence, setting, emitter))
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
+        yield Case(f"shelves/{emitter}", functools.partial(check_shelves_are_roots, setting, emitter))
+    if "native" in setting.emitters:
+        yield Case("huge-frame", functools.partial(check_huge_frame_meets_the_guard, setting))
     yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
     for name in CLIFFS if "native" in setting.emitters else ():
         yield Case(f"no-cliff/{name}", functools.partial(check_memory_grows_with_size, setting, name))

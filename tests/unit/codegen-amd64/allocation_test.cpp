@@ -12,6 +12,7 @@
 #include "native/check.h"
 #include "native/expand.h"
 #include "native/frames.h"
+#include "ssa/builder.h"
 #include "ssa/parse.h"
 #include "ssa/pipeline.h"
 
@@ -109,6 +110,29 @@ TEST(Checker, RefusesAMissingStoreRestoreOrFrame) {
   EXPECT_THAT(without([](const Instr& i) { return i.role == Role::Move && i.operands[0].is(Kind::Saved); }),
               HasSubstr("does not hold"));
   EXPECT_THAT(without([](const Instr& i) { return i.role == Role::EnterFrame; }), HasSubstr("no frame"));
+}
+
+TEST(Checker, RefusesAShelfThatIsUnwrittenOrNoRoot) {
+  constexpr std::string_view kText = R"(
+func $f(%p: ptr) {
+^entry:
+  shelve %p shelf=0
+  call $f 1 -> ^back
+^back:
+  %again: ptr = fetch shelf=0
+  return %again
+})";
+  const auto drop_store = [](Code& code) {
+    drop_instructions(code, [](const Instr& instr) { return instr.result.is(Kind::Shelf); });
+  };
+  const auto drop_root = [](Code& code) {
+    ssa::Function words = code.function;
+    for (ssa::Inst& inst : words.values) inst.type = arithmetic_type(inst.type);
+    code.shelves = ssa::Shelves(words, code.flow.cfg);
+  };
+  EXPECT_EQ(complaint(kText, [](Code&) {}), "");
+  EXPECT_THAT(complaint(kText, drop_store), HasSubstr("a shelf does not hold"));
+  EXPECT_THAT(complaint(kText, drop_root), HasSubstr("a shelf does not hold"));
 }
 
 TEST(Checker, RefusesAnInteriorPointerAcrossACall) {

@@ -238,6 +238,17 @@ TEST(FrameTable, FindsEveryNativeSiteOfEveryUnit) {
   EXPECT_DEATH(table.find(address_of(code + kSites)), "no frame table lists");
 }
 
+TEST(FrameTable, EntriesListSlotsSinglyInRunsAndByBits) {
+  const struct {
+    KtFrameLayout layout = {.size = 800, .source_seq = 0, .entry_count = 5};
+    uint32_t entries[5] = {8, 2 * KT_FRAME_ENTRY_KINDS + KT_FRAME_RUN, 80, 5 * KT_FRAME_ENTRY_KINDS + KT_FRAME_BITS,
+                           2 * KT_FRAME_ENTRY_KINDS + KT_FRAME_BITS};
+  } frame;
+  std::vector<Address> slots;
+  for_each_frame_slot(0, frame.layout, [&](Address slot) { slots.push_back(slot); });
+  EXPECT_EQ(slots, (std::vector<Address>{8, 16, 24, 80, 88, 104, 336}));
+}
+
 TEST(ControlGroups, TheLeastLimitOnThePathCounts) {
   const std::string mount = temporary_path("groups");
   const std::string folders[] = {mount, mount + "/a", mount + "/a/b", mount + "/memory"};
@@ -268,6 +279,16 @@ TEST(Sizing, EdenGrowsWhileMuchSurvivesAndShrinksAfterwards) {
   EXPECT_EQ(sizing.eden(), smallest);
 }
 
+TEST(Sizing, AgeingResumesWhenEdenGrows) {
+  Sizing sizing({}, 16 * kGiB, 16 * kGiB);
+  const size_t eden = sizing.eden();
+  sizing.after_minor({.allocated = eden, .copied = eden / 4, .aged = eden / 4, .aged_again = eden / 4});
+  ASSERT_EQ(sizing.survivors(), 0U);
+  sizing.after_minor({.allocated = eden, .copied = eden / 4});
+  EXPECT_GT(sizing.eden(), eden);
+  EXPECT_NE(sizing.survivors(), 0U);
+}
+
 TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
   Sizing sizing({}, 64 * kGiB, 64 * kGiB);
   size_t live = 0;
@@ -289,6 +310,7 @@ TEST(Sizing, TheHeapStaysWithinThreeTimesTheLiveDataPlus64Megabytes) {
   for (size_t live = kKiB; live < 8 * kGiB; live *= 3) {
     Sizing sizing({}, 64 * kGiB, 64 * kGiB);
     sizing.after_major(live);
+    sizing.after_major(live);  // a steady heap gets the most
     for (int count = 0; count < 50; ++count) sizing.after_minor({.allocated = sizing.eden(), .copied = sizing.eden()});
     const size_t mature = sizing.major_threshold() + sizing.eden() + sizing.survivors();
     EXPECT_LE(mature + std::max(mature / 16, sizing.eden()) + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;

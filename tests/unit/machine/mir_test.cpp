@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -252,6 +253,21 @@ TEST(Builder, RefusesWhatIsUnfinishedOrStraysBetweenFunctions) {
   builder.start(other);
   builder.jump(inner);
   EXPECT_THAT(error_of([&] { check(builder.finish()); }), HasSubstr("inner is in another function"));
+}
+
+TEST(Definitions, TheFaultIsFoundAmongManyVariablesThatAreTracedTogether) {
+  constexpr int kVariables = 150;
+  for (const int faulty : {0, 63, 64, 100}) {
+    std::string always;
+    std::string reads;
+    for (int i = 0; i < kVariables; ++i) {
+      always += fmt::format("{}{} = 1\n", i == faulty ? "other" : "v", i);
+      reads += fmt::format("y = v{}\n", i);
+    }
+    const std::string text = in_main(fmt::format("{}if 1 then a else b\na:\nv{} = 1\nb:\n{}", always, faulty, reads));
+    EXPECT_THAT(error_of([&] { from_mir(text); }),
+                HasSubstr(fmt::format(":{}:5: error: v{} may be read before", kVariables + 6 + faulty, faulty)));
+  }
 }
 
 }  // namespace
