@@ -133,7 +133,7 @@ inline constexpr std::size_t kLeastForTable = 5;
 constexpr bool is_call(Op op) { return op == Op::Call || op == Op::CallC; }
 constexpr bool uses_shelf(Op op) { return op == Op::Shelve || op == Op::Fetch; }
 
-/// See choose_for_shelves. No real program that we know of comes near it.
+/// See choose_for_shelves. Only a few functions of MLton itself pass it, and none of its benchmarks.
 inline constexpr std::size_t kShelfReach = 64;
 
 }  // namespace kiloton::ssa

@@ -39,7 +39,8 @@ class FunctionLifter {
       out_.block = blocks_[id];
       lift_block(program_.blocks[id]);
     }
-    operands_.finish(module_.shelf_reach);
+    // Shelves would hide values from the optimiser, and parameters cost no more than live lists took to read.
+    operands_.finish(program_.blocks[source.blocks.back()].live ? SIZE_MAX : module_.shelf_reach);
     function_.values.shrink_to_fit();
     function_.blocks.shrink_to_fit();
     return std::move(function_);
