@@ -7,7 +7,8 @@
 enum {
   KT_HEADER_OFFSET = -8, /* holds 2 * type index + 1, and nothing else while compiled code runs */
   KT_LENGTH_OFFSET = -16,
-  KT_COUNTER_OFFSET = -24, /* zero */
+  KT_COUNTER_OFFSET = -24,   /* zero */
+  KT_WEAK_TARGET_OFFSET = 8, /* a collection that clears it also makes the type KT_TYPE_DEAD_WEAK */
   KT_NORMAL_PREFIX = 8,
   KT_SEQUENCE_PREFIX = 24,
   KT_OBJECT_ALIGNMENT = 8, /* of every object's start and size, whatever -align says */
@@ -28,7 +29,7 @@ enum {
   KT_TYPE_WORD64_VECTOR = 8
 };
 
-/* Only the runtime looks inside stacks, threads and weaks, so it ignores the sizes given for their types. */
+/* Stacks, threads and weaks are laid out by the runtime, which ignores the sizes given for their types. */
 enum { KT_KIND_NORMAL, KT_KIND_SEQUENCE, KT_KIND_STACK, KT_KIND_WEAK };
 
 /* The fields of a normal object, or of one element: plain bytes first, then pointers.

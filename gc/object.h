@@ -43,7 +43,7 @@ inline constexpr size_t kSize = KT_NORMAL_PREFIX + 16;
 // A weak is a normal object in which a trace sees no pointer.
 namespace weak {
 inline constexpr size_t kUnused = 0;
-inline constexpr size_t kTarget = 8;
+inline constexpr size_t kTarget = KT_WEAK_TARGET_OFFSET;
 inline constexpr size_t kSize = KT_NORMAL_PREFIX + 16;
 
 inline void clear(Address weak) {

@@ -83,6 +83,7 @@ constexpr Pass kPasses[] = {
     {"sink", sink},
     {.name = "inline-sequences", .on_module = inline_sequences},
     {.name = "heap-checks", .on_module = insert_heap_checks, .required = true},
+    {"inline-weaks", inline_weak_reads},
     {.name = "barriers", .on_module = insert_barriers, .required = true},
     {.name = "shelve", .on_function = shelve_values, .required = true},
 };

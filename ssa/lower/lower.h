@@ -18,6 +18,10 @@ void inline_sequences(Module& module, unsigned jobs);
 /// Puts a heap check ahead of allocation and, if the program handles signals, on every cycle.
 void insert_heap_checks(Module& module, unsigned jobs);
 
+/// Replaces the calls that read a weak pointer. Any earlier, an allocation could sink between a test and its read, and
+/// bring a collection with it. Optional.
+void inline_weak_reads(const Module& module, Function& function);
+
 /// Puts the write barrier of abi/state.h ahead of each store that may need it.
 void insert_barriers(Module& module, unsigned jobs);
 
