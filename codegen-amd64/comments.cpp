@@ -9,11 +9,8 @@
 namespace kiloton::amd64 {
 namespace {
 
-using native::Kind;
 using native::Operand;
 using ssa::BlockId;
-
-bool is_in_frame(const Operand& operand) { return operand.kind >= Kind::Slot; }
 
 std::string describe_value(const ssa::Function& function, ssa::Value value) {
   return fmt::format("{} v{}", ssa::name_of(function[value].type), value);
@@ -59,10 +56,10 @@ std::string describe_call(const ssa::Module& module, const ssa::Inst& call, cons
   return text;
 }
 
-bool is_frame_move(const native::Instr& move) { return is_in_frame(move.result) || is_in_frame(move.operands[0]); }
+bool is_frame_move(const native::Instr& move) { return move.result.in_frame() || move.operands[0].in_frame(); }
 
 std::string describe_frame_move(const ssa::Function& function, const native::Instr& move) {
-  const bool is_store = is_in_frame(move.result);
+  const bool is_store = move.result.in_frame();
   return (is_store ? "save " : "load ") + describe_value(function, (is_store ? move.result : move.operands[0]).value);
 }
 

@@ -72,7 +72,7 @@ std::string Unit::finish(std::size_t index) {
   define_label(sites_label(index, true));
   for (const auto& [layout, number] : layouts_) {
     put(text, ".Lf{}:\t.long {},{},{}", number, layout.size, layout.source_seq, layout.entries.size());
-    for (const std::uint32_t offset : layout.entries) put(text, ",{}", offset);
+    for (const std::uint32_t entry : layout.entries) put(text, ",{}", entry);
     text += '\n';
   }
   text += "\t.section .data.rel.ro,\"aw\"\n\t.p2align 3\n";

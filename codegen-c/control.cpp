@@ -125,8 +125,6 @@ class PieceWriter {
   void write_function_entry() {
     const std::vector<bool> in_register = passed_in_registers(function_);
     if (unit_.is_resumable(id_)) body_ += "start:\n";
-    for (std::size_t depth = kStackProbe; depth < std::size_t{plan_.slot_count} * kSlotBytes; depth += kStackProbe)
-      line("(void)KT_VOLATILE(u8, sp, -{});", depth);
     for (std::size_t i = 0; i < in_register.size(); ++i) {
       const Value param = function_.blocks[kEntry].params[i];
       const std::string restored = from_word(type_of(param), passed(i + 1));
@@ -151,6 +149,11 @@ class PieceWriter {
         entries_, saved_arguments_, unit_.resumer(id_, 0));
   }
 
+  void write_stack_probes() {
+    for (std::size_t depth = kStackProbe; depth < std::size_t{plan_.slot_count} * kSlotBytes; depth += kStackProbe)
+      line("(void)KT_VOLATILE(u8, sp, -{});", depth);
+  }
+
   void write_block() {
     if (block_plan().entry != 0) {
       put(entries_, "    case {}: ", block_plan().entry);
@@ -158,6 +161,7 @@ class PieceWriter {
       put(entries_, "goto b{};\n", block_);
     }
     if (block_ != kEntry || recurs_by_jumps_) put(body_, "b{}:\n", block_);
+    if (block_ == kEntry) write_stack_probes();
     auto pending = block_plan().loads.begin();
     const auto load_for = [&](Value user) {
       for (; pending != block_plan().loads.end() && pending->before == user; ++pending) line("{}", load(pending->move));

@@ -91,6 +91,10 @@ void Sizing::after_major(size_t mature, std::optional<size_t> lasting) {
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
   first_headroom_ = minus_or_zero(major_threshold_, mature);
+  // With the young spaces and the side tables, this much must stay within three times the live data.
+  const size_t most_resident = recent_live_ * 21 / 8 + kLeastHeadroom * 5 / 4;
+  slack_ = std::min(
+      {first_headroom_ / 4, (ceiling_ - major_threshold_) / 4, minus_or_zero(most_resident, major_threshold_)});
   eden_ = std::min(eden_, largest_eden());
   // Only a real minor collection renews this figure, so it must leave room for one.
   recent_promotion_ = std::min(recent_promotion_, first_headroom_ / 2);

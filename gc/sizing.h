@@ -48,7 +48,7 @@ class Sizing {
     return minus_or_zero(major_threshold_, mature + std::min(idle_stack, first_headroom_ / 4));
   }
   // Pages beyond the threshold that may stay resident, since it varies from one major collection to the next.
-  [[nodiscard]] size_t slack() const { return std::min(first_headroom_, ceiling_ - major_threshold_) / 4; }
+  [[nodiscard]] size_t slack() const { return slack_; }
   // A heap that no longer grows may have shrunk, which only a major collection can show.
   [[nodiscard]] bool should_look_for_garbage(size_t resident, uint64_t allocated_since_major) const;
   void after_looking(size_t resident_before, size_t resident_after);
@@ -82,6 +82,7 @@ class Sizing {
   size_t recent_live_ = 0;
   size_t major_threshold_ = 0;
   size_t first_headroom_ = 0;  // just after the last major collection
+  size_t slack_ = 0;
   size_t window_allocated_ = 0;
   size_t window_work_ = 0;
   unsigned minors_without_ageing_ = 0;

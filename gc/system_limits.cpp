@@ -74,6 +74,7 @@ size_t control_group_limit(const char* membership, const char* mount) {
     std::string_view line = take_until(rest, '\n');
     take_until(line, ':');
     const std::string_view controllers = take_until(line, ':');
+    if (line.empty()) continue;
     if (controllers.empty()) least = std::min(least, least_limit(mount, "", line, "/memory.max"));
     if (controllers == "memory") least = std::min(least, least_limit(mount, "/memory", line, "/memory.limit_in_bytes"));
   }

@@ -73,4 +73,9 @@ void set_real_global(Program& program, GlobalId global, std::uint64_t bits) {
   program.operands.push_back({.type = program.globals[global].type, .value = static_cast<std::int64_t>(bits)});
 }
 
+bool has_live_lists(const Program& program, const Function& function) {
+  return std::all_of(function.blocks.begin() + 1, function.blocks.end(),
+                     [&](BlockId id) { return program.blocks[id].live.has_value(); });
+}
+
 }  // namespace kiloton::machine

@@ -346,4 +346,7 @@ std::vector<bool> assigned_globals(const Program& program);
 std::vector<GlobalId> unknown_real_globals(const Program& program);
 void set_real_global(Program& program, GlobalId global, std::uint64_t bits);
 
+/// Whether every block after the entry has one, as in a dump.
+bool has_live_lists(const Program& program, const Function& function);
+
 }  // namespace kiloton::machine

@@ -1,8 +1,8 @@
 // Runs the code on names in place of numbers. The state is a set of facts, "this location holds that value". Moves copy
 // facts, a jump renames arguments to parameters, and paths that meet keep the facts that they share, until nothing
 // changes. A collection voids every fact about a pointer, or a sum with one that serves as an address, that is not in a
-// root. So a missing root shows as a later use of a location that no longer holds its value. Of a shelf, the
-// facts are only that it was written, and that no collection has passed it over since.
+// root. So a missing root shows as a later use of a location that no longer holds its value. Of a shelf, the facts
+// are only that it was written, and that no collection has passed it over since.
 
 #include "native/check.h"
 

@@ -59,6 +59,7 @@ struct Operand {
 
   bool is(Kind other) const { return kind == other; }
   bool in_memory() const { return kind >= Kind::Memory; }
+  bool in_frame() const { return kind >= Kind::Slot; }
 };
 
 using Kind = Operand::Kind;

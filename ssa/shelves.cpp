@@ -169,7 +169,7 @@ void Shelves::list_roots(BlockId block, std::uint32_t offset, std::vector<std::u
       continue;
     }
     for (std::uint64_t rest = live >> lowest >> 1U; rest != 0; rest >>= KT_FRAME_BIT_COUNT)
-      entries.push_back(static_cast<std::uint32_t>(rest * KT_FRAME_ENTRY_KINDS + KT_FRAME_BITS));
+      entries.push_back(rest % (1U << KT_FRAME_BIT_COUNT) * KT_FRAME_ENTRY_KINDS + KT_FRAME_BITS);
   }
 }
 

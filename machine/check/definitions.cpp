@@ -40,8 +40,7 @@ Definitions::Definitions(Cursor& at)
 }
 
 void Definitions::begin_function(const Function& function) {
-  is_tracing_ = std::any_of(function.blocks.begin() + 1, function.blocks.end(),
-                            [&](BlockId id) { return !program_.blocks[id].live; });
+  is_tracing_ = !has_live_lists(program_, function);
   if (!is_tracing_) return;
   if (!flow_) flow_.emplace(program_.blocks.size());
   traced_in_.resize(cells_.size());

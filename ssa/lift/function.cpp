@@ -40,7 +40,7 @@ class FunctionLifter {
       lift_block(program_.blocks[id]);
     }
     // Shelves would hide values from the optimiser, and parameters cost no more than live lists took to read.
-    operands_.finish(program_.blocks[source.blocks.back()].live ? SIZE_MAX : module_.shelf_reach);
+    operands_.finish(has_live_lists(program_, source) ? SIZE_MAX : module_.shelf_reach);
     function_.values.shrink_to_fit();
     function_.blocks.shrink_to_fit();
     return std::move(function_);

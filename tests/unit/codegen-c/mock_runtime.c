@@ -28,7 +28,10 @@ double collect(int moves_frames, double result) {
   for (char* frame = kt_state.stack_top; *(const void**)frame != kt_program.stack_barrier;) {
     const struct KtFrameLayout* layout = (*(const struct KtPortableSite**)frame)->layout;
     const uint32_t* offsets = (const uint32_t*)(layout + 1);
-    for (uint32_t i = 0; i < layout->entry_count; ++i) move_box((char**)(frame + offsets[i]));
+    for (uint32_t i = 0; i < layout->entry_count; ++i) {
+      if (offsets[i] % KT_FRAME_ENTRY_KINDS != KT_FRAME_OFFSET) __builtin_trap();
+      move_box((char**)(frame + offsets[i]));
+    }
     frame += layout->size;
   }
   if (moves_frames) {

@@ -312,7 +312,7 @@ TEST(Sizing, TheHeapStaysWithinThreeTimesTheLiveDataPlus64Megabytes) {
     sizing.after_major(live);
     sizing.after_major(live);  // a steady heap gets the most
     for (int count = 0; count < 50; ++count) sizing.after_minor({.allocated = sizing.eden(), .copied = sizing.eden()});
-    const size_t mature = sizing.major_threshold() + sizing.eden() + sizing.survivors();
+    const size_t mature = sizing.major_threshold() + std::max(sizing.slack(), sizing.eden() + sizing.survivors());
     EXPECT_LE(mature + std::max(mature / 16, sizing.eden()) + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;
   }
 }
