@@ -1,8 +1,8 @@
 // Runs the code on names in place of numbers. The state is a set of facts, "this location holds that value". Moves copy
 // facts, a jump renames arguments to parameters, and paths that meet keep the facts that they share, until nothing
 // changes. A collection voids every fact about a pointer, or a sum with one that serves as an address, that is not in a
-// root. So a missing root shows as a later use of a location that no longer holds its value. Of a shelf, the facts
-// are only that it was written, and that no collection has passed it over since.
+// root. So a missing root shows as a later use of a location that no longer holds its value. Shelves are many,
+// so each has just two bits: that it was written, and that no collection has passed it over since.
 
 #include "native/check.h"
 
@@ -21,9 +21,11 @@ namespace {
 using Fact = std::pair<std::uint32_t, Value>;
 using Facts = std::set<Fact>;
 
-constexpr Value kWritten = kNone;
-constexpr Value kStillValid = kNone - 1;
-constexpr bool is_about_shelf(const Fact& fact) { return fact.second >= kStillValid; }
+struct State {
+  Facts facts;
+  ssa::ShelfSet written;
+  ssa::ShelfSet valid;
+};
 
 class Checker {
  public:
@@ -40,7 +42,7 @@ class Checker {
 
   /// Facts only dwindle, so a use that fails early would fail in the end too.
   void run() {
-    on_entry_[ssa::kEntry].emplace();
+    on_entry_[ssa::kEntry] = State{{}, ssa::ShelfSet(code_.shelves.count()), ssa::ShelfSet(code_.shelves.count())};
     const auto& order = code_.flow.loops.order();
     for (pending_ = {0}; !pending_.empty();) {
       block_ = order[pending_.extract(pending_.begin()).value()];
@@ -87,20 +89,17 @@ class Checker {
       require(roots.insert(location_of(root)).second, "a root is listed twice for", root.value);
     }
     std::erase_if(facts_, [&](const Fact& fact) {
-      if (is_about_shelf(fact))
-        return fact.second == kStillValid && !code_.shelves.is_root(block_, fact.first - location_of(in_slot(0)));
       return is_interior_[fact.second] || (code_.is_pointer(fact.second) && !roots.contains(fact.first));
     });
+    valid_ &= code_.shelves.roots(block_);
   }
 
   void replay_move(const Operand& to, const Operand& from) {
     require(framed_ || !(to.is(Kind::Slot) || to.is(Kind::Shelf)), "there is no frame for", to.value);
-    if (to.is(Kind::Shelf)) fill(location_of(to), {kWritten, kStillValid});
-    if (to.is(Kind::Shelf) || location_of(to) == kNone) return check_use(from);
-    if (from.is(Kind::Shelf)) {
-      require(facts_.contains({location_of(from), code_.is_pointer(to.value) ? kStillValid : kWritten}),
-              "a shelf does not hold", to.value);
-    }
+    if (to.is(Kind::Shelf)) written_[to.offset] = valid_[to.offset] = true;
+    if (location_of(to) == kNone) return check_use(from);
+    if (from.is(Kind::Shelf))
+      require((code_.is_pointer(to.value) ? valid_ : written_).test(from.offset), "a shelf does not hold", to.value);
     if (from.is(Kind::Static) || from.is(Kind::Shelf)) return define(to);
     if (!from.is(Kind::Constant)) check_use(from);
     std::vector<Value> values = from.is(Kind::Constant) ? std::vector{from.value} : contents(location_of(from));
@@ -135,7 +134,9 @@ class Checker {
 
   void replay() {
     const CodeBlock& block = code_.blocks[block_];
-    facts_ = *on_entry_[block_];
+    facts_ = on_entry_[block_]->facts;
+    written_ = on_entry_[block_]->written;
+    valid_ = on_entry_[block_]->valid;
     framed_ = block.framed_on_entry;
     for (const Operand& arrival : block.arriving) define(arrival);
     for (const Instr& instr : block.instrs) {
@@ -149,6 +150,8 @@ class Checker {
         require(framed_ == (instr.role == Role::LeaveFrame), "the frame is entered or left twice");
         framed_ = !framed_;
         facts_.erase(facts_.lower_bound({location_of(in_slot(0)), 0}), facts_.end());
+        written_.reset();
+        valid_.reset();
       } else {
         replay_operation(instr);
       }
@@ -164,28 +167,32 @@ class Checker {
     const std::set<Value> rebound(params.begin(), params.begin() + static_cast<std::ptrdiff_t>(edge.args.size()));
     Facts passed;
     for (const auto& [location, value] : facts_) {
-      if (is_about_shelf({location, value}) || (!rebound.contains(value) && !code_.is_floating(value)))
-        passed.insert({location, value});
+      if (!rebound.contains(value) && !code_.is_floating(value)) passed.insert({location, value});
       for (auto it = renamings.lower_bound({value, 0}); it != renamings.end() && it->first == value; ++it) {
         passed.insert({location, it->second});
       }
     }
-    std::optional<Facts>& known = on_entry_[edge.target];
+    std::optional<State>& known = on_entry_[edge.target];
     if (!known) {
-      known = std::move(passed);
-    } else if (std::erase_if(*known, [&](const Fact& fact) { return !passed.contains(fact); }) == 0) {
-      return;
+      known = State{std::move(passed), written_, valid_};
+    } else {
+      const auto lost = std::erase_if(known->facts, [&](const Fact& fact) { return !passed.contains(fact); });
+      if (lost == 0 && known->written.is_subset_of(written_) && known->valid.is_subset_of(valid_)) return;
+      known->written &= written_;
+      known->valid &= valid_;
     }
     pending_.insert(code_.flow.loops.position(edge.target));
   }
 
   const Target& target_;
   const Code& code_;
-  std::vector<std::optional<Facts>> on_entry_;
+  std::vector<std::optional<State>> on_entry_;
   std::vector<bool> is_interior_;
   std::set<std::uint32_t> pending_;
   BlockId block_ = kNone;
   Facts facts_;
+  ssa::ShelfSet written_;
+  ssa::ShelfSet valid_;
   bool framed_ = false;
 };
 

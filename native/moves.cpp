@@ -10,7 +10,7 @@ namespace kiloton::native {
 std::uint32_t location_of(const Operand& operand) {
   if (operand.is(Kind::Register)) return operand.reg;
   if (operand.is(Kind::Saved)) return kMaxRegs + operand.offset;
-  return operand.is(Kind::Slot) || operand.is(Kind::Shelf) ? 2 * kMaxRegs + operand.offset : kNone;
+  return operand.is(Kind::Slot) ? 2 * kMaxRegs + operand.offset : kNone;
 }
 
 void sequence_moves(const Target& target, std::vector<Move> moves, std::vector<Instr>& out) {

@@ -11,7 +11,7 @@ struct Move {
   Operand from;
 };
 
-/// Numbers registers, slots and saved words apart, and a shelf as its slot. kNone for any other operand.
+/// Numbers registers, slots and saved words apart. kNone for any other operand.
 std::uint32_t location_of(const Operand& operand);
 
 /// Appends instructions that act as if all the moves happened at once.

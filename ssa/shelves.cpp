@@ -152,10 +152,15 @@ void Shelves::add_roots(BlockId block, std::uint32_t first, std::uint64_t live) 
   }
 }
 
-bool Shelves::is_root(BlockId block, std::uint32_t shelf) const {
-  return std::ranges::any_of(roots_[block], [&](Group group) {
-    return shelf - group.first < group.count && (group.live >> shelf % BackwardFlow::kWidth & 1U) != 0;
-  });
+ShelfSet Shelves::roots(BlockId block) const {
+  ShelfSet set;
+  if (count_ == 0) return set;
+  for (const auto [first, count, live] : roots_[block]) {
+    set.resize(first);
+    while (set.size() < first + count) set.append(live);
+  }
+  set.resize(count_);
+  return set;
 }
 
 void Shelves::list_roots(BlockId block, std::uint32_t offset, std::vector<std::uint32_t>& entries) const {

@@ -5,6 +5,7 @@
 // between uses are put on shelves: words of the frame that only Shelve writes and only Fetch reads. They are then in no
 // block's live set. Every path to a Fetch must pass a Shelve of its shelf. No two variables share a shelf.
 
+#include <boost/dynamic_bitset.hpp>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -40,15 +41,17 @@ std::uint32_t count_shelves(const Function& function);
 /// Shelves can make a frame so large that it must be touched at steps of this, lest it leap the stack's guard.
 inline constexpr std::int32_t kStackProbe = KT_STACK_GUARD_BYTES / 2;
 
+using ShelfSet = boost::dynamic_bitset<std::uint64_t>;
+
 /// What an emitter must know of the shelves. They are consecutive words of the frame.
 class Shelves {
  public:
   Shelves(const Function& function, const Cfg& cfg);
 
   std::uint32_t count() const { return count_; }
-  /// Whether `shelf` holds a live pointer during the call that ends `block`.
-  bool is_root(BlockId block, std::uint32_t shelf) const;
-  /// Adds all that do to the entries of a KtFrameLayout, in which the first shelf is at `offset`.
+  /// Those that hold a live pointer during the call that ends `block`.
+  ShelfSet roots(BlockId block) const;
+  /// Adds them to the entries of a KtFrameLayout, in which the first shelf is at `offset`.
   void list_roots(BlockId block, std::uint32_t offset, std::vector<std::uint32_t>& entries) const;
 
  private:
