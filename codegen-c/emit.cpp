@@ -56,9 +56,16 @@ std::size_t count_passed_values(const Module& module) {
   return count;
 }
 
+/// Before inline assembly gcc writes a line marker, and escapes nothing in the name of the source.
+void tame_source_names(SourceLines& table) {
+  const auto needs_escape = [](char c) { return c == '"' || c == '\\' || c == '\n'; };
+  for (std::string& name : table.files) std::ranges::replace_if(name, needs_escape, '_');
+}
+
 }  // namespace
 
 std::vector<std::string> emit(Module module, const EmitOptions& options) {
+  if (!module.inline_asms.empty()) tame_source_names(module.source_lines);
   add_program_tables(module, {.run = module.symbol(kRunSymbol),
                               .start = module.symbol(kStartSymbol),
                               .stack_barrier = module.symbol(kBarrierSymbol)});

@@ -100,7 +100,6 @@ std::vector<std::string> generate_code(const Build& build, machine::Program prog
   const AsmPlaces asm_places(program);
   ssa::Module module = lift(build, std::move(program));
   asm_places.mark_lines(module);
-  if (!uses_native_codegen(options)) asm_places.tame_source_names(module);
   check_profiling(module, options);
   module.magic = magic_number(options, program_hash);
   module.profile_kind = options.profile_kind;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
@@ -35,13 +34,6 @@ void AsmPlaces::mark_lines(ssa::Module& module) const {
     std::string& text = module.inline_asms[i].text;
     text = marker + boost::replace_all_copy(text, "\n", marker) + "\n# 0 \"\" 2";
   }
-}
-
-void AsmPlaces::tame_source_names(ssa::Module& module) const {
-  if (positions_.empty()) return;
-  for (std::string& name : module.source_lines.files)
-    std::ranges::replace_if(
-        name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
 }
 
 void AsmPlaces::report(const ssa::BadInlineAsm& error) const {

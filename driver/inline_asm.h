@@ -14,8 +14,6 @@ class AsmPlaces {
 
   /// Puts a line marker before each line of text, for the assembler's messages.
   void mark_lines(ssa::Module& module) const;
-  /// For C. Before assembly text gcc writes a marker of its own, and escapes nothing in the name of the source.
-  void tame_source_names(ssa::Module& module) const;
   [[noreturn]] void report(const ssa::BadInlineAsm& error) const;
 
  private:

@@ -79,17 +79,19 @@ void Sizing::choose_old_edens(const MinorOutcome& outcome) {
   old_edens_left_ = old_edens_in_a_row_ = most_survived ? std::min(2 * old_edens_in_a_row_ + 1, kLongestRun) : 0;
 }
 
+size_t Sizing::wanted_headroom(size_t mature, bool is_steady, std::optional<size_t> lasting) const {
+  size_t room = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) - mature;
+  if (lasting) room = std::min(room, kFinalizerAllowance + *lasting * 4 / 3 + first_headroom_ / 2);
+  const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
+  return std::min(kLeastHeadroom + room, tight);
+}
+
 void Sizing::after_major(size_t mature, std::optional<size_t> lasting) {
   // A heap that has stopped growing will use its room many times over.
   const bool is_steady = mature <= recent_live_ + recent_live_ / 8;
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
-  const size_t usual = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) - mature;
-  const size_t generous =
-      kLeastHeadroom +
-      (lasting ? std::min(usual, kFinalizerAllowance + *lasting * 4 / 3 + first_headroom_ / 2) : usual);
-  const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
-  major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + std::min(generous, tight), ceiling_);
+  major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + wanted_headroom(mature, is_steady, lasting), ceiling_);
   first_headroom_ = minus_or_zero(major_threshold_, mature);
   // With the young spaces and the side tables, this much must stay within three times the live data.
   const size_t most_resident = recent_live_ * 21 / 8 + kLeastHeadroom * 5 / 4;

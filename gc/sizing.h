@@ -70,6 +70,7 @@ class Sizing {
   static constexpr size_t kLeastPatience = 32;
 
   [[nodiscard]] size_t largest_eden() const;
+  [[nodiscard]] size_t wanted_headroom(size_t mature, bool is_steady, std::optional<size_t> lasting) const;
   void choose_ageing(const MinorOutcome& outcome);
   void choose_old_edens(const MinorOutcome& outcome);
 

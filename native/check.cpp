@@ -59,15 +59,16 @@ class Checker {
 
   std::vector<Value> contents(std::uint32_t location) const {
     std::vector<Value> values;
-    for (auto fact = facts_.lower_bound({location, 0}); fact != facts_.end() && fact->first == location; ++fact) {
+    for (auto fact = state_.facts.lower_bound({location, 0}); fact != state_.facts.end() && fact->first == location;
+         ++fact) {
       values.push_back(fact->second);
     }
     return values;
   }
 
   void fill(std::uint32_t location, const std::vector<Value>& values) {
-    facts_.erase(facts_.lower_bound({location, 0}), facts_.lower_bound({location + 1, 0}));
-    for (const Value value : values) facts_.insert({location, value});
+    state_.facts.erase(state_.facts.lower_bound({location, 0}), state_.facts.lower_bound({location + 1, 0}));
+    for (const Value value : values) state_.facts.insert({location, value});
   }
 
   /// No earlier fact can name the value: the definition's block is first reached by a path that has not passed it.
@@ -75,7 +76,7 @@ class Checker {
 
   void check_use(const Operand& operand) const {
     const auto holds = [&](Value value, std::uint32_t location) {
-      require(facts_.contains({location, value}), "an operand's place does not hold", value);
+      require(state_.facts.contains({location, value}), "an operand's place does not hold", value);
     };
     for_each_value(operand, holds);
     if (operand.is(Kind::Slot) || operand.is(Kind::Saved)) holds(operand.value, location_of(operand));
@@ -88,18 +89,19 @@ class Checker {
       require(code_.is_pointer(root.value), "a root holds the non-pointer", root.value);
       require(roots.insert(location_of(root)).second, "a root is listed twice for", root.value);
     }
-    std::erase_if(facts_, [&](const Fact& fact) {
+    std::erase_if(state_.facts, [&](const Fact& fact) {
       return is_interior_[fact.second] || (code_.is_pointer(fact.second) && !roots.contains(fact.first));
     });
-    valid_ &= code_.shelves.roots(block_);
+    state_.valid &= code_.shelves.roots(block_);
   }
 
   void replay_move(const Operand& to, const Operand& from) {
     require(framed_ || !(to.is(Kind::Slot) || to.is(Kind::Shelf)), "there is no frame for", to.value);
-    if (to.is(Kind::Shelf)) written_[to.offset] = valid_[to.offset] = true;
+    if (to.is(Kind::Shelf)) state_.written[to.offset] = state_.valid[to.offset] = true;
     if (location_of(to) == kNone) return check_use(from);
     if (from.is(Kind::Shelf))
-      require((code_.is_pointer(to.value) ? valid_ : written_).test(from.offset), "a shelf does not hold", to.value);
+      require((code_.is_pointer(to.value) ? state_.valid : state_.written).test(from.offset), "a shelf does not hold",
+              to.value);
     if (from.is(Kind::Static) || from.is(Kind::Shelf)) return define(to);
     if (!from.is(Kind::Constant)) check_use(from);
     std::vector<Value> values = from.is(Kind::Constant) ? std::vector{from.value} : contents(location_of(from));
@@ -134,9 +136,7 @@ class Checker {
 
   void replay() {
     const CodeBlock& block = code_.blocks[block_];
-    facts_ = on_entry_[block_]->facts;
-    written_ = on_entry_[block_]->written;
-    valid_ = on_entry_[block_]->valid;
+    state_ = *on_entry_[block_];
     framed_ = block.framed_on_entry;
     for (const Operand& arrival : block.arriving) define(arrival);
     for (const Instr& instr : block.instrs) {
@@ -149,9 +149,9 @@ class Checker {
       } else if (instr.role == Role::EnterFrame || instr.role == Role::LeaveFrame) {
         require(framed_ == (instr.role == Role::LeaveFrame), "the frame is entered or left twice");
         framed_ = !framed_;
-        facts_.erase(facts_.lower_bound({location_of(in_slot(0)), 0}), facts_.end());
-        written_.reset();
-        valid_.reset();
+        state_.facts.erase(state_.facts.lower_bound({location_of(in_slot(0)), 0}), state_.facts.end());
+        state_.written.reset();
+        state_.valid.reset();
       } else {
         replay_operation(instr);
       }
@@ -166,7 +166,7 @@ class Checker {
     for (std::size_t i = 0; i < edge.args.size(); ++i) renamings.insert({edge.args[i], params[i]});
     const std::set<Value> rebound(params.begin(), params.begin() + static_cast<std::ptrdiff_t>(edge.args.size()));
     Facts passed;
-    for (const auto& [location, value] : facts_) {
+    for (const auto& [location, value] : state_.facts) {
       if (!rebound.contains(value) && !code_.is_floating(value)) passed.insert({location, value});
       for (auto it = renamings.lower_bound({value, 0}); it != renamings.end() && it->first == value; ++it) {
         passed.insert({location, it->second});
@@ -174,12 +174,12 @@ class Checker {
     }
     std::optional<State>& known = on_entry_[edge.target];
     if (!known) {
-      known = State{std::move(passed), written_, valid_};
+      known = State{std::move(passed), state_.written, state_.valid};
     } else {
       const auto lost = std::erase_if(known->facts, [&](const Fact& fact) { return !passed.contains(fact); });
-      if (lost == 0 && known->written.is_subset_of(written_) && known->valid.is_subset_of(valid_)) return;
-      known->written &= written_;
-      known->valid &= valid_;
+      if (lost == 0 && known->written.is_subset_of(state_.written) && known->valid.is_subset_of(state_.valid)) return;
+      known->written &= state_.written;
+      known->valid &= state_.valid;
     }
     pending_.insert(code_.flow.loops.position(edge.target));
   }
@@ -190,9 +190,7 @@ class Checker {
   std::vector<bool> is_interior_;
   std::set<std::uint32_t> pending_;
   BlockId block_ = kNone;
-  Facts facts_;
-  ssa::ShelfSet written_;
-  ssa::ShelfSet valid_;
+  State state_;
   bool framed_ = false;
 };
 
