@@ -16,6 +16,7 @@ namespace kiloton::gc {
 namespace {
 
 constexpr size_t kPrefixBytesPerDeadByte = 16;
+constexpr size_t kAhead = 32;  // items between a prefetch and its use
 
 // Rewrites a slot if it points to an object that moves.
 struct Updater {
@@ -139,7 +140,6 @@ class Compaction {
 
   // Clears those whose targets are dead, and makes plain slots of the rest. Doing so twice at once is harmless.
   void settle_weaks(size_t lane) {
-    constexpr size_t kAhead = 8;
     const PointsInto is_old(table_.covered);
     const PointsInto is_large(heap_.large.extent());
     const Buffer<Address>& weaks = table_.weaks[lane];
@@ -160,23 +160,39 @@ class Compaction {
     weaks_cleared_ += cleared;
   }
 
+  // Lists the offsets of a chunk's pointers, and starts to fetch them. Returns how many there are.
+  size_t list_slots(Range span, uint16_t* offsets) const {
+    static_assert(kChunk - kWord <= UINT16_MAX);
+    const MarkBlocks blocks = table_.blocks;
+    size_t count = 0;
+    for (size_t block = 0; block < span.size(); block += MarkBlock::kSpan) {
+      prefetch(address_of(&blocks[span.begin + block + kAhead * MarkBlock::kSpan]));
+      for (uint64_t slots = blocks[span.begin + block].slots(); slots != 0; slots &= slots - 1) {
+        offsets[count] = block + kWord * std::countr_zero(slots);
+        prefetch(span.begin + offsets[count++]);
+      }
+    }
+    return count;
+  }
+
   // In the prefix few pointers change. Elsewhere it is hard to predict which do.
   template <bool kInPrefix>
   void update_chunk(Range span) const {
     const Updater update = updater();
     const Address any_that_moves = prefix_end_ - KT_HEADER_OFFSET;
-    for (Address block = span.begin; block < span.end; block += MarkBlock::kSpan) {
-      for (uint64_t slots = update.blocks[block].slots(); slots != 0; slots &= slots - 1) {
-        const Address slot = block + kWord * std::countr_zero(slots);
-        prefetch(slot + kKiB);
-        if constexpr (kInPrefix) {
-          update(slot);
-        } else {
-          const Address object = load(slot);
-          const Address mask = update.moves(object) ? ~Address{0} : 0;
-          const Address looked_up = any_that_moves + ((object - any_that_moves) & mask);
-          store(slot, object + ((update.destination_of(looked_up) - object) & mask));
-        }
+    uint16_t offsets[kChunk / kWord + kAhead];
+    const size_t count = list_slots(span, offsets);
+    std::fill_n(offsets + count, kAhead, 0);
+    for (size_t index = 0; index < count; ++index) {
+      const Address slot = span.begin + offsets[index];
+      if constexpr (kInPrefix) {
+        update(slot);
+      } else {
+        prefetch(address_of(&update.blocks[load(span.begin + offsets[index + kAhead])]));
+        const Address object = load(slot);
+        const Address mask = update.moves(object) ? ~Address{0} : 0;
+        const Address looked_up = any_that_moves + ((object - any_that_moves) & mask);
+        store(slot, object + ((update.destination_of(looked_up) - object) & mask));
       }
     }
   }

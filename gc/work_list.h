@@ -72,7 +72,7 @@ class Delay {
   }
 
  private:
-  static constexpr size_t kLength = 32;
+  static constexpr size_t kLength = 64;
 
   size_t first_ = 0;
   size_t count_ = 0;
