@@ -87,6 +87,12 @@ bool should_share(Heap& heap) {
          static_cast<double>(heap.majors_that_shared) < heap.options.hash_cons * majors;
 }
 
+WeakLosses weak_losses(const Heap& heap, const MajorOutcome& outcome) {
+  const bool awaits_finalizers = heap.announce_collection != nullptr && outcome.weaks_cleared > outcome.weaks_alive;
+  const bool most_has_died = 2 * outcome.lasting < heap.old_at_last_major + heap.large_at_last_major;
+  return {outcome.weaks_cleared, awaits_finalizers && most_has_died ? std::optional(outcome.lasting) : std::nullopt};
+}
+
 void run_major(Heap& heap, Effort effort, size_t requested) {
   heap.page_helper.stop();
   if (should_share(heap)) {
@@ -102,14 +108,12 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   const MajorOutcome outcome = collect_mature(heap, plan);
   if (!heap.sizing.fits(heap.mature_bytes() + requested)) die_of_full_heap(heap, requested);
 
+  heap.sizing.after_major(heap.mature_bytes() + requested, weak_losses(heap, outcome));
   heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end);
   heap.old_at_last_major = heap.old.size();
   heap.large_at_last_major = heap.large.used();
   heap.allocated_at_last_major = heap.statistics.bytes_allocated;
   heap.old_weaks = outcome.weaks_alive;
-  const bool awaits_finalizers = heap.announce_collection != nullptr && outcome.weaks_cleared > outcome.weaks_alive;
-  heap.sizing.after_major(heap.mature_bytes() + requested,
-                          awaits_finalizers ? std::optional(outcome.lasting) : std::nullopt);
   if (effort == Effort::Pack) heap.sizing.shrink_eden();
   release_spare_memory(heap, old_growth, large_growth, effort == Effort::Pack);
   record(heap, true, outcome.live + heap.stack.frames().size());
@@ -138,7 +142,7 @@ void reopen_eden(Heap& heap, size_t needed, bool release_all) {
   // Under stress eden carries on where it stopped, so that a stale pointer finds poison and not a new object.
   if (heap.stress.is_on() && heap.eden.size() >= needed + size / 2) return heap.open_eden(heap.eden, needed);
 
-  if (release_all || size < heap.largest_recent_eden / 4) {
+  if (release_all || heap.largest_recent_eden > std::min(4 * size, heap.sizing.largest_eden() * 5 / 4)) {
     const size_t kept = release_all ? 0 : round_up(size, kHugePage);
     release_pages({std::min(space.begin + kept, space.end), space.end});
     for (const Range& survivors : heap.memory.survivors) {

@@ -10,6 +10,8 @@ constexpr size_t kTinyEden = 4 * kKiB;
 constexpr size_t kLargestEden = 128 * kMiB;
 constexpr size_t kLeastHeadroom = 18 * kMiB;
 constexpr size_t kFinalizerAllowance = 28 * kMiB;
+constexpr size_t kLargestCacheRoom = 18 * kMiB;
+constexpr size_t kRoomPerClearedWeak = 256;
 
 // Eden's size is judged by the bytes allocated for each byte that minor collections work on. It doubles when that falls
 // below this, and halves when it is several times more.
@@ -38,8 +40,10 @@ Sizing::Sizing(const Options& options, size_t capacity, size_t physical)
 
 size_t Sizing::largest_young_sequence() const { return std::min(eden_ / 4, kMiB); }
 
+// Eden pays for a cache's room. With survivors and promotion, each byte of it counts more than twice in the peak.
 size_t Sizing::largest_eden() const {
-  return std::clamp(round_down(16 * kMiB + recent_live_ / 8, kMiB), smallest_eden_, eden_limit_);
+  const size_t wanted = 16 * kMiB + recent_live_ / 8 - cache_room_ * 4 / 9;
+  return std::clamp(round_down(wanted, kMiB), smallest_eden_, eden_limit_);
 }
 
 void Sizing::after_minor(const MinorOutcome& outcome) {
@@ -80,18 +84,20 @@ void Sizing::choose_old_edens(const MinorOutcome& outcome) {
 }
 
 size_t Sizing::wanted_headroom(size_t mature, bool is_steady, std::optional<size_t> lasting) const {
-  size_t room = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) - mature;
+  size_t room = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) + cache_room_ - mature;
   if (lasting) room = std::min(room, kFinalizerAllowance + *lasting * 4 / 3 + first_headroom_ / 2);
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   return std::min(kLeastHeadroom + room, tight);
 }
 
-void Sizing::after_major(size_t mature, std::optional<size_t> lasting) {
+void Sizing::after_major(size_t mature, const WeakLosses& losses) {
   // A heap that has stopped growing will use its room many times over.
   const bool is_steady = mature <= recent_live_ + recent_live_ / 8;
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
-  major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + wanted_headroom(mature, is_steady, lasting), ceiling_);
+  cache_room_ = std::min(kRoomPerClearedWeak * losses.cleared, kLargestCacheRoom);
+  major_threshold_ =
+      is_fixed_ ? ceiling_ : std::min(mature + wanted_headroom(mature, is_steady, losses.lasting), ceiling_);
   first_headroom_ = minus_or_zero(major_threshold_, mature);
   // With the young spaces and the side tables, this much must stay within three times the live data.
   const size_t most_resident = recent_live_ * 21 / 8 + kLeastHeadroom * 5 / 4;

@@ -22,11 +22,21 @@ struct MinorOutcome {
   size_t weaks_cleared = 0;
 };
 
+// What the weak pointers that a major collection cleared mean for the next.
+struct WeakLosses {
+  // A cache must make these entries again, which costs more than the collection did. So they earn more room.
+  size_t cleared = 0;
+  // What finalizers are about to drop still counts as live. Were room given for more of it, the heap would never stop
+  // growing. So while it is most of the heap, this gives the part that has lived through two major collections.
+  std::optional<size_t> lasting = std::nullopt;
+};
+
 class Sizing {
  public:
   Sizing(const Options& options, size_t capacity, size_t physical);
 
   [[nodiscard]] size_t eden() const { return eden_; }
+  [[nodiscard]] size_t largest_eden() const;
   // How much a minor collection may keep young. The rest is promoted.
   [[nodiscard]] size_t survivors() const { return minors_without_ageing_ == 0 ? eden_ / kEdenPerSurvivors : 0; }
   // Whether nearly all that is made now is expected to last, so that the next eden had best be part of the old space.
@@ -58,9 +68,7 @@ class Sizing {
 
   void after_minor(const MinorOutcome& outcome);
   void after_old_eden() { old_edens_left_ = minus_or_zero(old_edens_left_, 1); }
-  // What finalizers are about to drop still counts as live. Were room given for more of it, the heap would never stop
-  // growing. So while finalizers are due, `lasting` gives the part that has lived through two major collections.
-  void after_major(size_t mature, std::optional<size_t> lasting = std::nullopt);
+  void after_major(size_t mature, const WeakLosses& losses = {});
   // The program wants this many contiguous young bytes, and will probably want them again.
   void after_request(size_t bytes);
   void shrink_eden() { eden_ = smallest_eden_; }
@@ -69,7 +77,6 @@ class Sizing {
   static constexpr size_t kEdenPerSurvivors = 4;
   static constexpr size_t kLeastPatience = 32;
 
-  [[nodiscard]] size_t largest_eden() const;
   [[nodiscard]] size_t wanted_headroom(size_t mature, bool is_steady, std::optional<size_t> lasting) const;
   void choose_ageing(const MinorOutcome& outcome);
   void choose_old_edens(const MinorOutcome& outcome);
@@ -83,6 +90,7 @@ class Sizing {
   size_t recent_live_ = 0;
   size_t major_threshold_ = 0;
   size_t first_headroom_ = 0;  // just after the last major collection
+  size_t cache_room_ = 0;      // the part of that which cleared weaks have earned
   size_t slack_ = 0;
   size_t window_allocated_ = 0;
   size_t window_work_ = 0;

@@ -15,6 +15,11 @@ fun frames (0, atBottom) = atBottom ()
 fun switch () = MLton.Thread.switch (fn thread => MLton.Thread.prepare (thread, 0))
 fun use n = if n < 0 then print "negative\n" else ()
 
+fun openAndForget n =
+   let val file = MLton.Finalizable.new n
+   in MLton.Finalizable.addFinalizer (file, use); MLton.Finalizable.withValue (file, use)
+   end
+
 fun phase "keep" = kept := listOf (30 * megabyte) :: !kept
   | phase "drop" = kept := []
   | phase "small" = repeat (20, fn _ => use (length (listOf (10 * megabyte))))
@@ -24,6 +29,7 @@ fun phase "keep" = kept := listOf (30 * megabyte) :: !kept
   | phase "switch" = use (frames (70 * megabyte div 16, switch))
   | phase "integer" = use (IntInf.log2 (IntInf.<< (1, Word.fromInt (8 * 60 * megabyte))))
   | phase "share" = MLton.share (!kept)
+  | phase "finalize" = repeat (10000000, openAndForget)
   | phase other = raise Fail other
 
 fun status key =

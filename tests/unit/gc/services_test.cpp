@@ -294,9 +294,19 @@ TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
   size_t live = 0;
   for (int count = 0; count < 50; ++count) {
     live = sizing.major_threshold() - live;
-    sizing.after_major(live, /*lasting=*/0);
+    sizing.after_major(live, {.cleared = live / 256, .lasting = 0});
   }
   EXPECT_LT(sizing.major_threshold(), 200 * kMiB);
+}
+
+TEST(Sizing, ClearedWeaksPutOffTheNextMajorCollection) {
+  const auto threshold = [](size_t cleared) {
+    Sizing sizing({}, 64 * kGiB, 64 * kGiB);
+    sizing.after_major(30 * kMiB, {.cleared = cleared});
+    return sizing.major_threshold();
+  };
+  EXPECT_LT(threshold(100), threshold(0) + kMiB);
+  EXPECT_GT(threshold(100000), threshold(0) + 12 * kMiB);
 }
 
 TEST(Sizing, AMajorCollectionLeavesRoomForARealMinorOne) {
@@ -310,7 +320,7 @@ TEST(Sizing, TheHeapStaysWithinThreeTimesTheLiveDataPlus64Megabytes) {
   for (size_t live = kKiB; live < 8 * kGiB; live *= 3) {
     Sizing sizing({}, 64 * kGiB, 64 * kGiB);
     sizing.after_major(live);
-    sizing.after_major(live);  // a steady heap gets the most
+    sizing.after_major(live, {.cleared = live / weak::kSize});  // a steady heap that is a cache gets the most
     for (int count = 0; count < 50; ++count) sizing.after_minor({.allocated = sizing.eden(), .copied = sizing.eden()});
     const size_t mature = sizing.major_threshold() + std::max(sizing.slack(), sizing.eden() + sizing.survivors());
     EXPECT_LE(mature + std::max(mature / 16, sizing.eden()) + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;
