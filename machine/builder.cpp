@@ -157,7 +157,9 @@ OperandId Builder::state(StateField field) { return private_->state(field); }
 
 OperandId Builder::declare_static(std::string_view name, ObjectTypeId type) {
   program().statics.push_back({.name = unique_name("data", name), .type = type, .position = position_});
-  return operand({Operand::Kind::Static, pointer_to({type}), next_id(program().statics) - 1});
+  // No earlier operand can be equal, so the index is spared.
+  program().operands.push_back({Operand::Kind::Static, pointer_to({type}), next_id(program().statics) - 1});
+  return next_id(program().operands) - 1;
 }
 
 void Builder::define_static(OperandId object, std::uint64_t length, const std::vector<Init>& inits,

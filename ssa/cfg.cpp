@@ -8,17 +8,43 @@
 #include <utility>
 
 namespace kiloton::ssa {
+namespace {
+
+/// The targets of all edges, packed. Blocks are large, so a search of a huge function would miss the cache at each.
+class Successors {
+ public:
+  explicit Successors(const Function& function) {
+    first_.reserve(function.blocks.size() + 1);
+    targets_.reserve(2 * function.blocks.size());
+    first_.push_back(0);
+    for (const Block& block : function.blocks) {
+      for (const Edge& edge : block.edges) targets_.push_back(edge.target);
+      first_.push_back(static_cast<std::uint32_t>(targets_.size()));
+    }
+  }
+
+  std::span<const BlockId> operator[](BlockId block) const {
+    return {targets_.data() + first_[block], targets_.data() + first_[block + 1]};
+  }
+
+ private:
+  std::vector<std::uint32_t> first_;
+  std::vector<BlockId> targets_;
+};
+
+}  // namespace
 
 Cfg::Cfg(const Function& function)
     : position_(function.blocks.size(), kNone),
       first_(function.blocks.size() + 2, 0),
       tree_parent_(function.blocks.size(), kNone) {
+  const Successors successors(function);
   // Edges are searched last to first, so that a block's first successor tends to follow it in the order.
   std::vector<std::pair<BlockId, std::size_t>> path;
   const auto discover = [&](BlockId block) {
     position_[block] = 0;
     discovered_.push_back(block);
-    path.emplace_back(block, function.blocks[block].edges.size());
+    path.emplace_back(block, successors[block].size());
   };
   discover(kEntry);
   while (!path.empty()) {
@@ -28,7 +54,7 @@ Cfg::Cfg(const Function& function)
       path.pop_back();
       continue;
     }
-    const BlockId target = function.blocks[block].edges[--remaining].target;
+    const BlockId target = successors[block][--remaining];
     ++first_[target + 2];
     if (reachable(target)) continue;
     tree_parent_[target] = block;
@@ -40,8 +66,8 @@ Cfg::Cfg(const Function& function)
   for (std::uint32_t position = 0; position < order_.size(); ++position) {
     const BlockId block = order_[position];
     position_[block] = position;
-    const auto& edges = function.blocks[block].edges;
-    for (std::uint32_t i = 0; i < edges.size(); ++i) predecessors_[first_[edges[i].target + 1]++] = {block, i};
+    const std::span<const BlockId> targets = successors[block];
+    for (std::uint32_t i = 0; i < targets.size(); ++i) predecessors_[first_[targets[i] + 1]++] = {block, i};
   }
 }
 

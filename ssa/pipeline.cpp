@@ -116,20 +116,22 @@ class Runner {
   void run(const Pass& pass) {
     if (pass.on_module != nullptr) run_on_module(pass);
     Fingerprints& finished = finished_[pass.name];
-    std::vector<std::uint64_t> results(module_.functions.size());
-    parallel_for(results.size(), options_.jobs, [&](std::size_t index) {
+    const bool are_stale = pass.on_module != nullptr || current_.empty();
+    current_.resize(module_.functions.size());
+    parallel_for(current_.size(), options_.jobs, [&](std::size_t index) {
       Function& function = module_.functions[index];
-      results[index] = fingerprint(function);
+      std::uint64_t& current = current_[index];
+      if (are_stale) current = fingerprint(function);
       const bool is_wanted = pass.required || index < options_.function_limit;
-      if (pass.on_function != nullptr && is_wanted && !finished.contains(results[index])) {
+      if (pass.on_function != nullptr && is_wanted && !finished.contains(current)) {
         pass.on_function(module_, function);
-        results[index] = fingerprint(function);
+        current = fingerprint(function);
       }
-      if (tidy_.contains(results[index])) return;
+      if (tidy_.contains(current)) return;
       tidy(function);
-      results[index] = fingerprint(function);
+      current = fingerprint(function);
     });
-    tidy_ = Fingerprints(results.begin(), results.end());
+    tidy_ = Fingerprints(current_.begin(), current_.end());
     finished = tidy_;
   }
 
@@ -147,6 +149,7 @@ class Runner {
 
   Module& module_;
   const PipelineOptions& options_;
+  std::vector<std::uint64_t> current_;  // of each function
   Fingerprints tidy_;
   std::map<std::string_view, Fingerprints> finished_;  // the functions as each pass last left them
 };
