@@ -38,7 +38,9 @@ class Tidier {
   bool is_landing(BlockId block) const {
     return block != kEntry && is_call(function_.terminator(cfg_.predecessors(block)[0].from).op);
   }
-  bool has_fixed_params(BlockId block) const { return block == kEntry || is_landing(block); }
+  bool has_free_params(BlockId block) const {
+    return !function_.blocks[block].params.empty() && block != kEntry && !is_landing(block);
+  }
 
   Value only_argument(BlockId block, std::size_t index) {
     const Value param = function_.blocks[block].params[index];
@@ -55,8 +57,8 @@ class Tidier {
   bool alias_trivial_params() {
     bool changed = false;
     for (const BlockId block : cfg_.order()) {
+      if (!has_free_params(block)) continue;
       const Values& params = function_.blocks[block].params;
-      if (params.empty() || has_fixed_params(block)) continue;
       for (std::size_t i = 0; i < params.size(); ++i) {
         const Value only = alias_[params[i]] == params[i] ? only_argument(block, i) : kNone;
         if (only == kNone) continue;
@@ -72,7 +74,7 @@ class Tidier {
     std::vector<Value> work;
     for (const BlockId id : cfg_.order()) {
       const Block& block = function_.blocks[id];
-      if (!has_fixed_params(id)) {
+      if (has_free_params(id)) {
         for (std::uint32_t i = 0; i < block.params.size(); ++i) place[block.params[i]] = {id, i};
       }
       for (const Value value : block.insts) {
@@ -98,6 +100,7 @@ class Tidier {
 
   void sweep_edges(BlockId block) {
     for (Edge& edge : function_.blocks[block].edges) {
+      if (edge.args.empty()) continue;
       const Values& params = function_.blocks[edge.target].params;
       std::size_t kept = 0;
       for (std::size_t i = 0; i < edge.args.size(); ++i) {
@@ -111,10 +114,10 @@ class Tidier {
     Block& block = function_.blocks[id];
     const auto unused = [&](Value value) { return uses_[value] == 0; };
     std::erase_if(block.insts, unused);
-    if (is_landing(id)) {
-      while (!block.params.empty() && unused(block.params.back())) block.params.pop_back();
-    } else if (id != kEntry) {
+    if (has_free_params(id)) {
       block.params.erase(std::remove_if(block.params.begin(), block.params.end(), unused), block.params.end());
+    } else if (id != kEntry) {
+      while (!block.params.empty() && unused(block.params.back())) block.params.pop_back();
     }
   }
 
