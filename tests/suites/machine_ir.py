@@ -178,7 +178,19 @@ def check_shelves_are_roots(setting: Setting, emitter: str, folder: Path) -> Non
     expect_text(str(expected), succeed(["./a"], folder))
 
 
-def check_huge_frame_meets_the_guard(setting: Setting, folder: Path) -> None:
+def check_many_addresses_in_statics(setting: Setting, emitter: str, folder: Path) -> None:
+    """Roots point to each other and to constants, often enough for C to chain both, and once to a third heap."""
+    count = 20_000
+    text = "object Box(w64)\nobject Cell(box: Box, next: mut Cell)\nstatic mutable b0 = Box(7)\nstatic c0 = Cell(@b0, 1)\n"
+    text += "".join(f"static b{i} = Box({i})\nstatic c{i} = Cell(@b{i}, @c{i - 1})\n" for i in range(1, count))
+    body = f"list = @c{count - 1}\ntop:\nswitch list as w64 {{1 -> done, else -> cell}}\n"
+    body += "cell:\nx = Word64_add(x, list.box.0)\nlist = list.next\ngoto top\ndone:"
+    (folder / "a.mir").write_text(program(body, text))
+    setting.compile(emitter, ["a.mir"], folder)
+    expect_text(str(1 + 7 + sum(range(count))), succeed(["./a"], folder))
+
+
+def write_huge_frame(folder: Path) -> None:
     """The recursion writes nothing but a return address in each 2 MB, which is twice the guard."""
     count = 1 << 18
     loads = "".join(f"v{i} = at(w64, memory, {8 * i})\n" for i in range(count))
@@ -187,10 +199,23 @@ def check_huge_frame_meets_the_guard(setting: Setting, folder: Path) -> None:
     function += f"never:\n{loads}x = call f(x, memory)\n{sums}return x\n"
     function += "deeper:\ny = call f(x, memory)\nx = Word64_add(x, y)\nreturn x\n}\nimport malloc(w64) -> cptr"
     (folder / "a.mir").write_text(program("memory = ccall malloc(8)\nx = call f(x, memory)", function))
+
+
+def check_huge_frame_meets_the_guard(setting: Setting, folder: Path) -> None:
+    write_huge_frame(folder)
     succeed([setting.kiloton, "-j", "1", "-optimize", "false", "a.mir"], folder)
     for megabytes in range(16, 21):
         outcome = setting.run(["./a", "@MLton", "max-heap", f"{megabytes}m", "--"], folder)
         assert (outcome.status, outcome.err) == (1, "Out of memory.  Unable to grow the stack.\n"), outcome
+
+
+def check_huge_frame_is_probed_in_c(setting: Setting, folder: Path) -> None:
+    """It reads the C, which takes over a minute to compile."""
+    write_huge_frame(folder)
+    succeed([setting.kiloton, "-j", "1", "-optimize", "false", "-codegen", "c", "-stop", "g", "a.mir"], folder)
+    text = "".join(read(file) for file in sorted(folder.glob("a.*.c")))
+    depths = [int(depth) for depth in re.findall(r"\(void\)KT_VOLATILE\(u8, sp, -(\d+)\)", text)]
+    assert depths == [step << 19 for step in (1, 2, 3)], depths
 
 
 def cases(setting: Setting):
@@ -205,8 +230,11 @@ def cases(setting: Setting):
         yield Case(f"longest-sequence/{emitter}", functools.partial(check_longest_sequence, setting, emitter))
         yield Case(f"exit/{emitter}", functools.partial(check_exit, setting, emitter), quick=True)
         yield Case(f"shelves/{emitter}", functools.partial(check_shelves_are_roots, setting, emitter))
+        yield Case(f"many-statics/{emitter}", functools.partial(check_many_addresses_in_statics, setting, emitter))
     if "native" in setting.emitters:
         yield Case("huge-frame", functools.partial(check_huge_frame_meets_the_guard, setting))
+    if "c" in setting.emitters:
+        yield Case("huge-frame-in-c", functools.partial(check_huge_frame_is_probed_in_c, setting))
     yield Case("clang-and-libm", functools.partial(check_clang_leaves_libm_alone, setting))
     for name in CLIFFS if "native" in setting.emitters else ():
         yield Case(f"no-cliff/{name}", functools.partial(check_memory_grows_with_size, setting, name))
