@@ -347,14 +347,20 @@ void Builder::end(Transfer transfer, const Operands& args) {
   is_open_ = false;
 }
 
+BlockId Builder::rest_of_block(std::string_view name, BlockKind kind, const Operands& params) {
+  const BlockId rest = block(name, kind, params);
+  program().blocks[rest].part_of = program().written_block(current_);
+  return rest;
+}
+
 void Builder::call(const Operands& results, BlockId function, const Operands& args, BlockId handler) {
-  const BlockId next = block("after_" + program().blocks[function].name, BlockKind::Cont, results);
+  const BlockId next = rest_of_block("after_" + program().blocks[function].name, BlockKind::Cont, results);
   end({.kind = Transfer::Kind::Call, .callee = function, .next = next, .handler = handler}, args);
   start(next);
 }
 
 void Builder::call_c(OperandId result, CFunctionId function, const Operands& args) {
-  const BlockId next = block("after_c", BlockKind::CReturn, result == kNone ? Operands{} : Operands{result});
+  const BlockId next = rest_of_block("after_c", BlockKind::CReturn, result == kNone ? Operands{} : Operands{result});
   end({.kind = Transfer::Kind::CCall, .callee = function, .next = next}, args);
   start(next);
 }

@@ -138,6 +138,7 @@ class Builder {
  private:
   struct Private;
 
+  BlockId rest_of_block(std::string_view name, BlockKind kind, const Operands& params);
   std::string unique_name(std::string_view scope, std::string_view name);
   const Field& field_of(OperandId object, ObjectType::Kind kind, std::uint32_t number) const;
   PrimitiveId primitive_named(std::string_view name) const;

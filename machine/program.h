@@ -159,6 +159,7 @@ struct Block {
   Range<Statement> statements = {};
   Transfer transfer = {};
   Position position = {};
+  BlockId part_of = kNone;  // the block that the author wrote, if the builder cut this from it after a call
 
   // Bookkeeping.
   std::optional<Range<OperandId>> live = {};  // on entry, without the params
@@ -297,6 +298,7 @@ struct Program {
   std::span<const Statement> operator[](Range<Statement> r) const { return {statement_pool.data() + r.first, r.count}; }
 
   const Type& type_of(OperandId operand) const { return types[operands[operand].type]; }
+  BlockId written_block(BlockId id) const { return blocks[id].part_of == kNone ? id : blocks[id].part_of; }
   bool is_objptr(TypeId type) const { return types[type].kind == Type::Kind::Objptr; }
   bool is_subtype(TypeId below, TypeId above) const;
   /// The one object type that values of `type` point to, or kNone.

@@ -15,7 +15,7 @@ std::string abridged(std::string text) {
 
 void Cursor::fail(const std::string& cause) const {
   if (block == kNone) throw Error(program.source, position, cause);
-  const Block& here = program.blocks[block];
+  const Block& here = program.blocks[program.written_block(block)];
   const Block& entry = program.blocks[program.functions[here.function].entry()];
   throw Error(program.source, position, fmt::format("{} (in function {}, block {})", cause, entry.name, here.name));
 }

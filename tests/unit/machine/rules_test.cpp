@@ -205,6 +205,11 @@ TEST(Rules, WantAHeapCheckAfterACallAndInALoop) {
   EXPECT_THAT(error_after_heap_check("32", "a = new Box(1)\ngoto build"), testing::HasSubstr("leave only 0"));
 }
 
+TEST(Rules, NameTheBlockThatWasWrittenInAnErrorAfterCalls) {
+  EXPECT_THAT(error_after_heap_check("32", "call main()\nccall GC_collect(state, 0, 0)\na = new Box(1)\nreturn"),
+              testing::HasSubstr("(in function f, block build)"));
+}
+
 TEST(Rules, WantAComputedCheckForAComputedSize) {
   const std::string negate = "r = ccall IntInf_neg(state, big, n)\nreturn";
   EXPECT_EQ(error_after_heap_check("n", negate), "no error");
