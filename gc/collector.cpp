@@ -87,10 +87,9 @@ bool should_share(Heap& heap) {
          static_cast<double>(heap.majors_that_shared) < heap.options.hash_cons * majors;
 }
 
-WeakLosses weak_losses(const Heap& heap, const MajorOutcome& outcome) {
-  const bool awaits_finalizers = heap.announce_collection != nullptr && outcome.weaks_cleared > outcome.weaks_alive;
-  const bool most_has_died = 2 * outcome.lasting < heap.old_at_last_major + heap.large_at_last_major;
-  return {outcome.weaks_cleared, awaits_finalizers && most_has_died ? std::optional(outcome.lasting) : std::nullopt};
+// MLton leaves out the weak pointer of a finalizer whose value is never used.
+bool may_wake_finalizers(const Heap& heap, const MajorOutcome& outcome) {
+  return heap.announce_collection != nullptr && (outcome.weaks_cleared != 0 || outcome.weaks_alive == 0);
 }
 
 void run_major(Heap& heap, Effort effort, size_t requested) {
@@ -108,7 +107,8 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   const MajorOutcome outcome = collect_mature(heap, plan);
   if (!heap.sizing.fits(heap.mature_bytes() + requested)) die_of_full_heap(heap, requested);
 
-  heap.sizing.after_major(heap.mature_bytes() + requested, weak_losses(heap, outcome));
+  heap.sizing.after_major(heap.mature_bytes() + requested,
+                          {.cleared = outcome.weaks_cleared, .wakes_finalizers = may_wake_finalizers(heap, outcome)});
   heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end);
   heap.old_at_last_major = heap.old.size();
   heap.large_at_last_major = heap.large.used();

@@ -46,7 +46,6 @@ class Compaction {
   }
 
   [[nodiscard]] size_t live_bytes() const { return live_bytes_; }
-  [[nodiscard]] size_t lasting_bytes() const { return lasting_bytes_; }
   [[nodiscard]] size_t weaks_alive() const { return table_.weaks[0].size() + table_.weaks[1].size() - weaks_cleared_; }
   [[nodiscard]] size_t weaks_cleared() const { return weaks_cleared_; }
 
@@ -83,7 +82,6 @@ class Compaction {
         live += kWord * count_bits(table_.blocks[word].bits());
       }
       live_bytes_ += live;
-      if (span.end <= heap_.old.begin + heap_.old_at_last_major) lasting_bytes_ = live_bytes_;
       const size_t dead = span.end - table_.covered.begin - live_bytes_;
       const size_t tolerated = plan_.leave_no_garbage ? 0 : live_bytes_ / kPrefixBytesPerDeadByte;
       if (plan_.gap == 0 && dead <= tolerated && 2 * live >= span.size()) prefix_end_ = span.end;
@@ -214,7 +212,6 @@ class Compaction {
   Address prefix_end_;
   Address new_end_ = 0;
   size_t live_bytes_ = 0;
-  size_t lasting_bytes_ = 0;
   bool moves_anything_ = false;
   Buffer<Slice> large_slices_;
   std::atomic<size_t> next_slice_ = 0;
@@ -248,7 +245,6 @@ MajorOutcome collect_mature(Heap& heap, const MajorPlan& plan) {
     poison({heap.old.end, std::max(heap.old.end, table.covered.end)});
   }
   return {.live = compaction.live_bytes() + heap.large.used(),
-          .lasting = compaction.lasting_bytes() + std::min(heap.large.used(), heap.large_at_last_major),
           .weaks_alive = compaction.weaks_alive(),
           .weaks_cleared = compaction.weaks_cleared()};
 }

@@ -11,8 +11,7 @@ struct MajorPlan {
 };
 
 struct MajorOutcome {
-  size_t live = 0;     // old and large
-  size_t lasting = 0;  // the part that was live at the collection before, too
+  size_t live = 0;  // old and large
   size_t weaks_alive = 0;
   size_t weaks_cleared = 0;
 };

@@ -1,6 +1,7 @@
 #include "gc/sizing.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kiloton::gc {
 namespace {
@@ -9,7 +10,7 @@ constexpr size_t kCacheSizedEden = kMiB;
 constexpr size_t kTinyEden = 4 * kKiB;
 constexpr size_t kLargestEden = 128 * kMiB;
 constexpr size_t kLeastHeadroom = 18 * kMiB;
-constexpr size_t kFinalizerAllowance = 28 * kMiB;
+constexpr size_t kFinalizerAllowance = 48 * kMiB;
 constexpr size_t kLargestCacheRoom = 18 * kMiB;
 constexpr size_t kRoomPerClearedWeak = 256;
 
@@ -83,21 +84,36 @@ void Sizing::choose_old_edens(const MinorOutcome& outcome) {
   old_edens_left_ = old_edens_in_a_row_ = most_survived ? std::min(2 * old_edens_in_a_row_ + 1, kLongestRun) : 0;
 }
 
-size_t Sizing::wanted_headroom(size_t mature, bool is_steady, std::optional<size_t> lasting) const {
-  size_t room = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) + cache_room_ - mature;
-  if (lasting) room = std::min(room, kFinalizerAllowance + *lasting * 4 / 3 + first_headroom_ / 2);
+size_t Sizing::wanted_headroom(size_t mature, bool is_steady) const {
+  const size_t room = (is_steady ? recent_live_ * 5 / 2 : recent_live_ * 7 / 3) + cache_room_ - mature;
   const size_t tight = std::max({minus_or_zero(tight_beyond_, mature), mature / 4, kLeastHeadroom});
   return std::min(kLeastHeadroom + room, tight);
 }
 
+// Finalizers that wait for each other go one link at each collection, so the doubt lasts while the live data falls.
+void Sizing::judge_finalizers(size_t mature, bool are_woken) {
+  const bool is_second_look = std::exchange(has_finalized_, false);
+  if (is_second_look) recent_live_ = mature;
+  confirmed_live_ = is_second_look ? mature : std::min(confirmed_live_, mature);
+  const bool is_doubtful =
+      is_second_look ? mature + mature / 16 + kMiB < doubted_live_ : mature > 2 * confirmed_live_ + kFinalizerAllowance;
+  doubted_live_ = are_woken && is_doubtful && !is_fixed_ ? mature : 0;
+  if (doubted_live_ != 0) shrink_eden();  // so that little is added before the next look
+}
+
+void Sizing::after_finalizers() {
+  has_finalized_ = doubted_live_ != 0;
+  if (has_finalized_) major_threshold_ = 0;
+}
+
 void Sizing::after_major(size_t mature, const WeakLosses& losses) {
+  judge_finalizers(mature, losses.wakes_finalizers);
   // A heap that has stopped growing will use its room many times over.
   const bool is_steady = mature <= recent_live_ + recent_live_ / 8;
   // A program that needed more a while ago probably will again, and those pages are already paid for.
   recent_live_ = std::max(mature, std::min(recent_live_ - recent_live_ / 16, 4 * mature));
   cache_room_ = std::min(kRoomPerClearedWeak * losses.cleared, kLargestCacheRoom);
-  major_threshold_ =
-      is_fixed_ ? ceiling_ : std::min(mature + wanted_headroom(mature, is_steady, losses.lasting), ceiling_);
+  major_threshold_ = is_fixed_ ? ceiling_ : std::min(mature + wanted_headroom(mature, is_steady), ceiling_);
   first_headroom_ = minus_or_zero(major_threshold_, mature);
   // With the young spaces and the side tables, this much must stay within three times the live data.
   const size_t most_resident = recent_live_ * 21 / 8 + kLeastHeadroom * 5 / 4;

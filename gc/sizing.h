@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
 #include "gc/address.h"
 #include "gc/options.h"
@@ -26,9 +25,7 @@ struct MinorOutcome {
 struct WeakLosses {
   // A cache must make these entries again, which costs more than the collection did. So they earn more room.
   size_t cleared = 0;
-  // What finalizers are about to drop still counts as live. Were room given for more of it, the heap would never stop
-  // growing. So while it is most of the heap, this gives the part that has lived through two major collections.
-  std::optional<size_t> lasting = std::nullopt;
+  bool wakes_finalizers = false;
 };
 
 class Sizing {
@@ -69,6 +66,9 @@ class Sizing {
   void after_minor(const MinorOutcome& outcome);
   void after_old_eden() { old_edens_left_ = minus_or_zero(old_edens_left_, 1); }
   void after_major(size_t mature, const WeakLosses& losses = {});
+  // What finalizers are about to drop looks live, and room given for it fills with more, so the heap would never stop
+  // growing. If the live data has doubled since it was last confirmed, this makes a major collection due.
+  void after_finalizers();
   // The program wants this many contiguous young bytes, and will probably want them again.
   void after_request(size_t bytes);
   void shrink_eden() { eden_ = smallest_eden_; }
@@ -77,7 +77,8 @@ class Sizing {
   static constexpr size_t kEdenPerSurvivors = 4;
   static constexpr size_t kLeastPatience = 32;
 
-  [[nodiscard]] size_t wanted_headroom(size_t mature, bool is_steady, std::optional<size_t> lasting) const;
+  [[nodiscard]] size_t wanted_headroom(size_t mature, bool is_steady) const;
+  void judge_finalizers(size_t mature, bool are_woken);
   void choose_ageing(const MinorOutcome& outcome);
   void choose_old_edens(const MinorOutcome& outcome);
 
@@ -92,6 +93,9 @@ class Sizing {
   size_t first_headroom_ = 0;  // just after the last major collection
   size_t cache_room_ = 0;      // the part of that which cleared weaks have earned
   size_t slack_ = 0;
+  size_t confirmed_live_ = 0;   // with nothing that waited for a finalizer
+  size_t doubted_live_ = 0;     // 0 if the last major collection is trusted
+  bool has_finalized_ = false;  // since that doubt arose
   size_t window_allocated_ = 0;
   size_t window_work_ = 0;
   unsigned minors_without_ageing_ = 0;

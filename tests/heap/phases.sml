@@ -15,10 +15,19 @@ fun frames (0, atBottom) = atBottom ()
 fun switch () = MLton.Thread.switch (fn thread => MLton.Thread.prepare (thread, 0))
 fun use n = if n < 0 then print "negative\n" else ()
 
-fun openAndForget n =
-   let val file = MLton.Finalizable.new n
-   in MLton.Finalizable.addFinalizer (file, use); MLton.Finalizable.withValue (file, use)
+structure Finalizable = MLton.Finalizable
+fun opened (value, close) =
+   let val file = Finalizable.new value
+   in Finalizable.addFinalizer (file, close); file
    end
+
+fun chain 1 = opened (1, use)
+  | chain links =
+   let val first = opened (links, use)
+   in Finalizable.finalizeBefore (first, chain (links - 1)); first
+   end
+
+fun buffer () = opened (Word8Array.array (2 * megabyte, 0w1), use o Word8Array.length)
 
 fun phase "keep" = kept := listOf (30 * megabyte) :: !kept
   | phase "drop" = kept := []
@@ -29,7 +38,9 @@ fun phase "keep" = kept := listOf (30 * megabyte) :: !kept
   | phase "switch" = use (frames (70 * megabyte div 16, switch))
   | phase "integer" = use (IntInf.log2 (IntInf.<< (1, Word.fromInt (8 * 60 * megabyte))))
   | phase "share" = MLton.share (!kept)
-  | phase "finalize" = repeat (10000000, openAndForget)
+  | phase "files" = repeat (5000000, fn _ => Finalizable.withValue (chain 1, use))
+  | phase "chains" = repeat (1000000, fn _ => Finalizable.withValue (chain 4, use))
+  | phase "buffers" = repeat (500, fn _ => Finalizable.withValue (buffer (), use o Word8Array.length))
   | phase other = raise Fail other
 
 fun status key =

@@ -58,7 +58,8 @@ def memory_follows_the_live_data(setting: Setting, emitter: str, folder: Path) -
     assert megabytes("max-heap 64m", "switch")[0] <= 67
     assert megabytes("fixed-heap 100m", "frames keep keep keep")[0] <= 110
     assert megabytes("", "keep share")[0] <= 3 * 25 + 64
-    assert megabytes("", "finalize")[0] <= 300
+    for finalized in ("files", "chains", "buffers"):
+        assert megabytes("", finalized)[0] <= 200, finalized
     assert megabytes("", "keep keep keep keep drop young")[1] <= 64
 
 

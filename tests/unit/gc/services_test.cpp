@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <deque>
 #include <fstream>
 #include <sstream>
 
@@ -290,13 +291,34 @@ TEST(Sizing, AgeingResumesWhenEdenGrows) {
 }
 
 TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
-  Sizing sizing({}, 64 * kGiB, 64 * kGiB);
-  size_t live = 0;
-  for (int count = 0; count < 50; ++count) {
-    live = sizing.major_threshold() - live;
-    sizing.after_major(live, {.cleared = live / 256, .lasting = 0});
+  for (const size_t links : {1, 2, 3, 8}) {
+    Sizing sizing({}, 64 * kGiB, 64 * kGiB);
+    std::deque<size_t> shares(links);  // what each of the next collections will find dead
+    size_t live = 0;
+    for (int count = 0; count < 200; ++count) {
+      const size_t made = std::max(sizing.headroom(live, 0), sizing.eden()) / links;
+      live += made * links - shares.front();
+      shares.pop_front();
+      shares.push_back(0);
+      for (size_t& share : shares) share += made;
+      sizing.after_major(live, {.wakes_finalizers = true});
+      sizing.after_finalizers();
+      ASSERT_LT(live, 256 * kMiB) << links;
+    }
   }
-  EXPECT_LT(sizing.major_threshold(), 200 * kMiB);
+}
+
+TEST(Sizing, FinalizersCostAnExtraCollectionOnlyWhenTheLiveDataHasDoubled) {
+  Sizing sizing({}, 64 * kGiB, 64 * kGiB);
+  const auto is_due_after = [&](size_t live) {
+    sizing.after_major(live, {.wakes_finalizers = true});
+    sizing.after_finalizers();
+    return sizing.headroom(live, 0) == 0;
+  };
+  EXPECT_TRUE(is_due_after(100 * kMiB));
+  EXPECT_FALSE(is_due_after(99 * kMiB));
+  EXPECT_FALSE(is_due_after(200 * kMiB));
+  EXPECT_TRUE(is_due_after(300 * kMiB));
 }
 
 TEST(Sizing, ClearedWeaksPutOffTheNextMajorCollection) {

@@ -206,7 +206,7 @@ TEST(Rules, WantAHeapCheckAfterACallAndInALoop) {
 }
 
 TEST(Rules, NameTheBlockThatWasWrittenInAnErrorAfterCalls) {
-  EXPECT_THAT(error_after_heap_check("32", "call main()\nccall GC_collect(state, 0, 0)\na = new Box(1)\nreturn"),
+  EXPECT_THAT(error_after_heap_check("32", "ccall GC_collect(state, 0, 0)\ncall main()\na = new Box(1)\nreturn"),
               testing::HasSubstr("(in function f, block build)"));
 }
 
