@@ -2,6 +2,7 @@
 
 // Snapshots of a function's flow graph. None is updated when the function changes.
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -29,6 +30,9 @@ class Cfg {
   bool reachable(BlockId block) const { return position_[block] != kNone; }
   /// True of at least one edge of every cycle.
   bool retreats(BlockId from, BlockId to) const { return position_[to] <= position_[from]; }
+  bool is_loop_head(BlockId block) const {
+    return std::ranges::any_of(predecessors(block), [&](EdgeRef ref) { return retreats(ref.from, block); });
+  }
   std::span<const EdgeRef> predecessors(BlockId block) const {
     return {predecessors_.data() + first_[block], predecessors_.data() + first_[block + 1]};
   }

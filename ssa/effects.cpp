@@ -24,22 +24,17 @@ bool allocates_sequence(const Module& module, const Inst& call) {
   return module.is_named(module.c_functions[call.aux], "GC_sequenceAllocate");
 }
 
-bool may_run_handler(const Module& module, const Inst& inst) {
-  if (!module.handles_signals) return false;
-  if (inst.op == Op::CallC) return module.c_functions[inst.aux].kind >= CKind::Allocating;
-  return inst.op == Op::Allocate || inst.op == Op::AllocateSequence || inst.op == Op::Call || inst.op == Op::TailCall;
-}
-
 RegionSet writes(const Module& module, const Inst& inst) {
-  if (may_run_handler(module, inst)) return kEveryRegion;
   switch (inst.op) {
     case Op::Store:
       return inst.aux == kUnknownRegion ? ~kRoundingMode : region_bit(inst.aux);
     case Op::InlineAsm:
+    case Op::Poll:
       return kEveryRegion;
     case Op::Call:
     case Op::TailCall:
-      return module.functions[inst.aux].writes;
+      // A handler that runs on entry may write anything, or switch to a thread that does.
+      return module.handles_signals ? kEveryRegion : module.functions[inst.aux].writes;
     case Op::CallC:
       return c_call_writes(module, inst);
     default:

@@ -30,9 +30,6 @@ inline bool is_length(const Inst& inst) {
   return inst.op == Op::Load && inst.aux == kImmutableRegion && inst.scale == 0 && inst.imm == KT_LENGTH_OFFSET;
 }
 
-/// Any heap check may take a signal, whose handler may write anything, or switch to a thread that does.
-bool may_run_handler(const Module& module, const Inst& inst);
-
 RegionSet writes(const Module& module, const Inst& inst);
 RegionSet writes(const Module& module, const Function& function, const Block& block);
 

@@ -84,6 +84,7 @@ inline constexpr int kAnyArity = -1;
   X(Allocate, "allocate", kAnyArity, kGuarded)   /* (offset, value)...: of type aux and imm bytes, prefix included */  \
   X(AllocateSequence, "allocate_sequence", 2, kGuarded) /* (bytes, length): of type aux; the elements are unset */     \
   X(HeapExhausted, "heap_exhausted", 1, kGuarded | kCompares) /* (bytes): frontier + max(bytes - slop, 0) > limit */   \
+  X(Poll, "poll", 0, kEffect)                    /* a signal's handler may run here; see ssa/lower/polls.cpp */        \
   X(Touch, "touch", 1, kEffect)                  /* keeps a pointer alive up to here */                                \
   X(Shelve, "shelve", 1, kEffect)                /* puts a value on shelf aux; see ssa/shelves.h */                    \
   X(Fetch, "fetch", 0, kEffect)                  /* the value on shelf aux */                                          \

@@ -40,6 +40,7 @@ constexpr Pass kPeel = {"peel-loops", peel_loops};
 
 constexpr Pass kPasses[] = {
     {.name = "tidy", .required = true},
+    {.name = "polls", .on_function = insert_polls, .required = true},
     {.name = "inline-accessors", .on_module = inline_accessors},
     kSummarize,
     kSimplify,

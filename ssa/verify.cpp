@@ -176,6 +176,8 @@ void check_types(const Cursor& at, const Inst& inst) {
     case Op::Load:
     case Op::Store:
       return check_access(at, inst);
+    case Op::Poll:
+      return;
     case Op::Prefetch:
     case Op::HeapExhausted:
     case Op::Touch:

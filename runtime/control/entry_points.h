@@ -9,6 +9,7 @@
 
 // Collection and statistics.
 KT_EXTERN void GC_collect(KtState*, size_t bytes, int32_t force);
+KT_EXTERN void kt_collect(KtState*, size_t bytes, int32_t force);  // ours: the same, but it leaves a signal pending
 KT_EXTERN void GC_pack(KtState*);
 KT_EXTERN void GC_unpack(KtState*);
 KT_EXTERN void GC_setHashConsDuringGC(KtState*, int32_t on);

@@ -145,7 +145,7 @@ void kt_cross_stack_barrier() {
   gc::load_segment(heap, kt_state.roots.older_frames);
 }
 
-void GC_collect(KtState*, size_t bytes, int32_t force) {
+void kt_collect(KtState*, size_t bytes, int32_t force) {
   gc::Heap& heap = the_heap();
   const size_t needed = std::max<size_t>(bytes, KT_HEAP_SLOP);
   if (kt_state.frontier > kt_state.limit_plus_slop)
@@ -156,8 +156,13 @@ void GC_collect(KtState*, size_t bytes, int32_t force) {
   } else {
     gc::ensure_young_bytes(heap, needed);
   }
-  if (must_enter_signal_handler()) return switch_any_threads(kt_state.roots.current_thread, needed);
   gc::publish_limit();
+}
+
+void GC_collect(KtState* state, size_t bytes, int32_t force) {
+  kt_collect(state, bytes, force);
+  if (must_enter_signal_handler())
+    switch_any_threads(kt_state.roots.current_thread, std::max<size_t>(bytes, KT_HEAP_SLOP));
 }
 
 void GC_copyCurrentThread(KtState*) {
@@ -194,7 +199,10 @@ void GC_startSignalHandler(KtState*) {
   begin_signal_handler(kt_state.roots.current_thread);
 }
 
-void GC_finishSignalHandler(KtState*) { control.is_in_signal_handler = false; }
+void GC_finishSignalHandler(KtState*) {
+  control.is_in_signal_handler = false;
+  if (!control.gc_signal_is_pending) the_heap().sizing.after_finalizers();
+}
 
 // The Basis's dispatcher starts two levels deep in a critical section, and its worker comes back one level deep.
 void kt_call_from_c(void** operands) {

@@ -2,6 +2,9 @@
 // path, and puts a check just ahead of each allocation that might not fit. So paths that allocate nothing check
 // nothing. One check covers a run of the objects of known size that follow it in its block, since each check lists
 // every pointer that is live.
+//
+// The first poll after the head of a loop becomes a check too, and the rest are dropped. Only such a check, and one on
+// entry to a function, may run a signal's handler.
 
 #include <algorithm>
 #include <optional>
@@ -16,27 +19,40 @@ namespace {
 /// The collector must find this much in one piece, even under a small limit.
 constexpr std::int64_t kLongestRun = 1 << 15;
 
+struct Runtime {
+  SymbolId state;
+  std::uint32_t poll;
+  std::uint32_t make_room;
+};
+
 class HeapChecker {
  public:
-  HeapChecker(const Module& module, Function& function, SymbolId state, std::uint32_t collect)
-      : module_(module), function_(function), state_(state), collect_(collect) {}
+  HeapChecker(const Module& module, Function& function, const Runtime& runtime)
+      : module_(module), function_(function), runtime_(runtime) {}
 
   void run() {
     const Cfg cfg(function_);
     std::vector<std::int64_t> room_at_exit(cfg.size(), 0);
+    std::vector<bool> owes_poll(cfg.size());
     for (const BlockId block : cfg.order()) {
       room_ = block == kEntry ? 0 : KT_HEAP_SLOP;
-      bool on_cycle = block == kEntry && makes_calls();
+      bool is_owed = cfg.is_loop_head(block);
       for (const EdgeRef ref : cfg.predecessors(block)) {
         room_ = std::min(room_, room_at_exit[ref.from]);
-        on_cycle = on_cycle || cfg.retreats(ref.from, block);
+        is_owed = is_owed || owes_poll[ref.from];
       }
-      bool must_poll = on_cycle && module_.handles_signals;
+      bool must_poll = block == kEntry && module_.handles_signals && makes_calls();
       measure_runs(block);
       rebuild_block(function_, block, [&](Builder& at, Value value) {
-        if (std::exchange(must_poll, false)) check(at, at.word(0));
+        if (function_[value].op == Op::Poll) {
+          const Value zero = at.word(0);
+          function_[value] = {.op = Op::Copy, .type = Type::I64, .args = {zero}};  // unused, so it goes
+          must_poll = must_poll || std::exchange(is_owed, false);
+        }
+        if (std::exchange(must_poll, false)) check(at, at.word(0), runtime_.poll);
         visit(at, value);
       });
+      owes_poll[block] = is_owed;
       room_at_exit[block] = room_;
     }
   }
@@ -74,10 +90,10 @@ class HeapChecker {
     }
   }
 
-  void check(Builder& at, Value bytes) {
+  void check(Builder& at, Value bytes, std::uint32_t slow_path) {
     Builder slow(function_, function_.add_block());
     at.leave_if(at.emit(Op::HeapExhausted, Type::I32, {bytes}), true, {slow.block, {}, Likelihood::Unlikely});
-    slow.call_c(collect_, {function_.address(state_), bytes, function_.constant(Type::I32, 0)});
+    slow.call_c(slow_path, {function_.address(runtime_.state), bytes, function_.constant(Type::I32, 0)});
     function_.jump(slow.block, at.block);
     room_ = KT_HEAP_SLOP;
   }
@@ -87,9 +103,9 @@ class HeapChecker {
     runs_.pop_back();
     const std::optional<std::int64_t> size = size_of(function_[value]);
     if (!size) {
-      check(at, size_operand(function_[value]));
+      check(at, size_operand(function_[value]), runtime_.make_room);
     } else if (*size > room_) {
-      check(at, at.word(run > KT_HEAP_SLOP ? run : 0));
+      check(at, at.word(run > KT_HEAP_SLOP ? run : 0), runtime_.make_room);
       room_ = std::max(room_, run);
     }
     const Inst& inst = function_[value];
@@ -100,8 +116,7 @@ class HeapChecker {
 
   const Module& module_;
   Function& function_;
-  SymbolId state_;
-  std::uint32_t collect_;
+  const Runtime& runtime_;
   std::int64_t room_ = 0;
   std::vector<std::int64_t> runs_;
 };
@@ -109,12 +124,15 @@ class HeapChecker {
 }  // namespace
 
 void insert_heap_checks(Module& module, unsigned jobs) {
-  const SymbolId state = module.symbol("kt_state");
-  const std::uint32_t collect = module.c_function({.symbol = module.symbol("GC_collect"),
-                                                   .kind = CKind::Suspending,
-                                                   .params = {{Type::I64}, {Type::I64}, {Type::I32}}});
+  const auto import = [&](const char* name) {
+    return module.c_function(
+        {.symbol = module.symbol(name), .kind = CKind::Suspending, .params = {{Type::I64}, {Type::I64}, {Type::I32}}});
+  };
+  const Runtime runtime = {.state = module.symbol("kt_state"),
+                           .poll = import("GC_collect"),
+                           .make_room = import(module.handles_signals ? "kt_collect" : "GC_collect")};
   parallel_for(module.functions.size(), jobs,
-               [&](std::size_t index) { HeapChecker(module, module.functions[index], state, collect).run(); });
+               [&](std::size_t index) { HeapChecker(module, module.functions[index], runtime).run(); });
 }
 
 }  // namespace kiloton::ssa

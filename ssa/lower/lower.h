@@ -6,6 +6,9 @@
 
 namespace kiloton::ssa {
 
+/// Marks the head of each loop as a place for a signal's handler, if the program has any.
+void insert_polls(const Module& module, Function& function);
+
 /// Replaces the calls of runtime functions that only get or set a field of kt_state.
 void inline_accessors(Module& module, unsigned jobs);
 
@@ -15,7 +18,7 @@ inline constexpr int kPrefetchBytes = 1024;
 /// Makes short sequences inline, and calls GC_sequenceAllocate only for long ones. Optional.
 void inline_sequences(Module& module, unsigned jobs);
 
-/// Puts a heap check ahead of allocation and, if the program handles signals, on every cycle.
+/// Puts a heap check ahead of allocation and, if the program handles signals, one that takes them on every cycle.
 void insert_heap_checks(Module& module, unsigned jobs);
 
 /// Replaces the calls that read a weak pointer. Any earlier, an allocation could sink between a test and its read, and

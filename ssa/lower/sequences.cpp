@@ -14,7 +14,7 @@ Value times(Builder& at, Value count, std::uint64_t factor) {
   return factor == 1 ? count : at.with_constant(Op::Mul, count, factor);
 }
 
-/// Writes the filler in every word.
+/// Writes the filler in every word. The loop has no poll, since a collection must not meet the elements unset.
 void fill(Builder& at, Value sequence, Value words) {
   Function& function = at.function;
   const BlockId loop = function.add_block();
@@ -41,8 +41,6 @@ void inline_sequence(const Module& module, Function& function, BlockId block) {
   const KtObjectType& type = module.object_types[type_index];
   const std::uint64_t element = type.plain_bytes + kWordBytes * type.pointer_count;
   if (element == 0 || (type.pointer_count != 0 && element % kWordBytes != 0)) return;
-  // With signals every loop polls, and so may collect, which must not meet the elements unset.
-  if (type.pointer_count != 0 && module.handles_signals) return;
   const std::uint64_t most = (std::uint64_t{KT_HEAP_SLOP} - KT_SEQUENCE_PREFIX) / element;
   const auto known_length = static_cast<std::uint64_t>(function[length].imm);
   if (function.is_constant(length) && known_length > most) return;

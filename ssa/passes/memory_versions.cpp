@@ -5,7 +5,7 @@
 namespace kiloton::ssa {
 
 std::vector<RegionSet> loop_writes(const Module& module, const Function& function, const Loops& loops) {
-  std::vector<RegionSet> written(loops.all().size(), module.handles_signals ? kEveryRegion : 0);
+  std::vector<RegionSet> written(loops.all().size(), 0);
   for (const BlockId block : loops.order()) {
     if (loops.of(block) != kNone) written[loops.of(block)] |= writes(module, function, function.blocks[block]);
   }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "ssa/builder.h"
-#include "ssa/effects.h"
 #include "ssa/passes/passes.h"
 
 namespace kiloton::ssa {
@@ -71,7 +70,7 @@ void delay_successors(Function& function) {
 
 }  // namespace
 
-void sink(const Module& module, Function& function) {
+void sink(const Module& /*module*/, Function& function) {
   const Cfg cfg(function);
   const Dominators dominators(cfg);
   const std::vector<BlockId> stretch = find_stretches(function, cfg);
@@ -88,8 +87,7 @@ void sink(const Module& module, Function& function) {
     note_uses(function[block.terminator].args, *id);
     for (const Edge& edge : block.edges) note_uses(edge.args, *id);
     for (auto value = block.insts.rbegin(); value != block.insts.rend(); ++value) {
-      // A handler must not come between a load and a later one that was merged with it.
-      BlockId target = meeting[*value] == kNone || may_run_handler(module, function[*value]) ? *id : meeting[*value];
+      BlockId target = meeting[*value] == kNone ? *id : meeting[*value];
       while (stretch[target] != stretch[*id]) target = dominators.parent(stretch[target]);
       if (level[target] - level[*id] > kMostLevels) target = *id;
       // Every path meets at a join, so only a step of a counter gains by passing it.

@@ -12,7 +12,7 @@ bool only_returns(const Function& function, const Block& landing) {
   return landing.insts.empty() && exit.op == Op::Return && exit.args == landing.params;
 }
 
-void make_tail_calls(Function& function, FunctionId self) {
+void make_tail_calls(Function& function, FunctionId self, bool must_poll) {
   std::vector<BlockId> recursive;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     Block& block = function.blocks[id];
@@ -28,6 +28,7 @@ void make_tail_calls(Function& function, FunctionId self) {
   const BlockId start = open_entry(function);
   for (BlockId block : recursive) {
     if (block == kEntry) block = start;
+    if (must_poll) function.append(block, {.op = Op::Poll});
     function.jump(block, start, function.terminator(block).args);
   }
 }
@@ -36,8 +37,9 @@ void make_tail_calls(Function& function, FunctionId self) {
 
 void make_tail_calls(Module& module, unsigned jobs) {
   if (!module.source_maps.names.empty()) return;
-  parallel_for(module.functions.size(), jobs,
-               [&](std::size_t id) { make_tail_calls(module.functions[id], static_cast<FunctionId>(id)); });
+  parallel_for(module.functions.size(), jobs, [&](std::size_t id) {
+    make_tail_calls(module.functions[id], static_cast<FunctionId>(id), module.handles_signals);
+  });
 }
 
 }  // namespace kiloton::ssa

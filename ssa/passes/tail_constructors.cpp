@@ -57,13 +57,14 @@ class Rewriter {
  public:
   Rewriter(Function& function, FunctionId self, std::int64_t hole) : function_(function), self_(self), hole_(hole) {}
 
-  void run() {
+  void run(bool must_poll) {
     const Function body = function_;
     loop_ = function_.add_block();
     Values args;
     for (const Value param : body.blocks[kEntry].params) args.push_back(function_.add_param(loop_, body[param].type));
     first_ = function_.add_param(loop_, Type::Ptr);
     last_ = function_.add_param(loop_, Type::Ptr);
+    if (must_poll) function_.append(loop_, {.op = Op::Poll});
     function_.terminate(loop_, {.op = Op::TailCall, .args = args});
     splice(function_, loop_, body);
 
@@ -129,7 +130,8 @@ void loop_tail_constructors(Module& module, unsigned jobs) {
     Function& function = module.functions[id];
     if (copies_stack[id] || weight_of(function) > kMostWeight) return;
     for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
-      if (const auto hole = hole_after(function, id, *block)) return Rewriter(function, id, *hole).run();
+      if (const auto hole = hole_after(function, id, *block))
+        return Rewriter(function, id, *hole).run(module.handles_signals);
     }
   });
 }

@@ -1,0 +1,22 @@
+// A signal's handler may run only where it would under MLton: on entry to a function, at the head of a loop, and in
+// calls of the runtime. Code relies on that. The Basis adds a finalizer with `list := entry :: !list`, and a handler
+// that ran at that allocation would have its own update of the list undone.
+//
+// Passes move the heads of loops, so those places are marked first. A pass that makes a loop of a call marks it too.
+
+#include "ssa/cfg.h"
+#include "ssa/lower/lower.h"
+
+namespace kiloton::ssa {
+
+void insert_polls(const Module& module, Function& function) {
+  if (!module.handles_signals) return;
+  const Cfg cfg(function);
+  for (const BlockId block : cfg.order()) {
+    if (!cfg.is_loop_head(block)) continue;
+    std::vector<Value>& insts = function.blocks[block].insts;
+    insts.insert(insts.begin(), function.make({.op = Op::Poll}));
+  }
+}
+
+}  // namespace kiloton::ssa
