@@ -87,11 +87,6 @@ bool should_share(Heap& heap) {
          static_cast<double>(heap.majors_that_shared) < heap.options.hash_cons * majors;
 }
 
-// MLton leaves out the weak pointer of a finalizer whose value is never used.
-bool may_wake_finalizers(const Heap& heap, const MajorOutcome& outcome) {
-  return heap.announce_collection != nullptr && (outcome.weaks_cleared != 0 || outcome.weaks_alive == 0);
-}
-
 void run_major(Heap& heap, Effort effort, size_t requested) {
   heap.page_helper.stop();
   if (should_share(heap)) {
@@ -102,13 +97,13 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   const size_t large_growth = heap.large.used() - heap.large_at_last_major;
   const bool is_near_limit = heap.mature_bytes() + requested > heap.sizing.ceiling() / 4 * 3;
   const MajorPlan plan = {.threads = threads_for_major(heap),
-                          .leave_no_garbage = effort >= Effort::Exact || is_near_limit,
+                          .leave_no_garbage = effort >= Effort::Exact || is_near_limit || heap.sizing.has_finalized(),
                           .gap = heap.stress.is_on() ? kWord * (1 + heap.statistics.major.count % 61) : 0};
   const MajorOutcome outcome = collect_mature(heap, plan);
   if (!heap.sizing.fits(heap.mature_bytes() + requested)) die_of_full_heap(heap, requested);
 
   heap.sizing.after_major(heap.mature_bytes() + requested,
-                          {.cleared = outcome.weaks_cleared, .wakes_finalizers = may_wake_finalizers(heap, outcome)});
+                          {.cleared = outcome.weaks_cleared, .wakes_finalizers = heap.announce_collection != nullptr});
   heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end);
   heap.old_at_last_major = heap.old.size();
   heap.large_at_last_major = heap.large.used();

@@ -43,6 +43,7 @@ size_t Sizing::largest_young_sequence() const { return std::min(eden_ / 4, kMiB)
 
 // Eden pays for a cache's room. With survivors and promotion, each byte of it counts more than twice in the peak.
 size_t Sizing::largest_eden() const {
+  if (doubted_live_ != 0) return smallest_eden_;  // so that little is added before the second look
   const size_t wanted = 16 * kMiB + recent_live_ / 8 - cache_room_ * 4 / 9;
   return std::clamp(round_down(wanted, kMiB), smallest_eden_, eden_limit_);
 }
@@ -96,9 +97,8 @@ void Sizing::judge_finalizers(size_t mature, bool are_woken) {
   if (is_second_look) recent_live_ = mature;
   confirmed_live_ = is_second_look ? mature : std::min(confirmed_live_, mature);
   const bool is_doubtful =
-      is_second_look ? mature + mature / 16 + kMiB < doubted_live_ : mature > 2 * confirmed_live_ + kFinalizerAllowance;
+      is_second_look ? mature + mature / 64 < doubted_live_ : mature > 2 * confirmed_live_ + kFinalizerAllowance;
   doubted_live_ = are_woken && is_doubtful && !is_fixed_ ? mature : 0;
-  if (doubted_live_ != 0) shrink_eden();  // so that little is added before the next look
 }
 
 void Sizing::after_finalizers() {

@@ -69,6 +69,7 @@ class Sizing {
   // What finalizers are about to drop looks live, and room given for it fills with more, so the heap would never stop
   // growing. If the live data has doubled since it was last confirmed, this makes a major collection due.
   void after_finalizers();
+  [[nodiscard]] bool has_finalized() const { return has_finalized_; }
   // The program wants this many contiguous young bytes, and will probably want them again.
   void after_request(size_t bytes);
   void shrink_eden() { eden_ = smallest_eden_; }

@@ -2,7 +2,6 @@
 
 // Snapshots of a function's flow graph. None is updated when the function changes.
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -31,8 +30,9 @@ class Cfg {
   /// True of at least one edge of every cycle.
   bool retreats(BlockId from, BlockId to) const { return position_[to] <= position_[from]; }
   bool is_loop_head(BlockId block) const {
-    return std::ranges::any_of(predecessors(block), [&](EdgeRef ref) { return retreats(ref.from, block); });
+    return !predecessors(block).empty() && retreats(predecessors(block).back().from, block);
   }
+  /// In reverse postorder.
   std::span<const EdgeRef> predecessors(BlockId block) const {
     return {predecessors_.data() + first_[block], predecessors_.data() + first_[block + 1]};
   }

@@ -201,7 +201,7 @@ void GC_startSignalHandler(KtState*) {
 
 void GC_finishSignalHandler(KtState*) {
   control.is_in_signal_handler = false;
-  if (!control.gc_signal_is_pending) the_heap().sizing.after_finalizers();
+  the_heap().sizing.after_finalizers();
 }
 
 // The Basis's dispatcher starts two levels deep in a critical section, and its worker comes back one level deep.

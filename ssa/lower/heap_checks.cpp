@@ -3,13 +3,14 @@
 // nothing. One check covers a run of the objects of known size that follow it in its block, since each check lists
 // every pointer that is live.
 //
-// The first poll after the head of a loop becomes a check too, and the rest are dropped. Only such a check, and one on
-// entry to a function, may run a signal's handler.
+// The first poll after the head of a loop becomes a check too, and the rest are dropped. A signal's handler may run
+// only at such a check, on entry to a function, or just after a return from one.
 
 #include <algorithm>
 #include <optional>
 
 #include "ssa/builder.h"
+#include "ssa/effects.h"
 #include "ssa/lower/lower.h"
 #include "ssa/parallel.h"
 
@@ -25,6 +26,18 @@ struct Runtime {
   std::uint32_t make_room;
 };
 
+struct State {
+  std::int64_t room = 0;
+  bool owes_poll = false;
+  bool has_just_returned = false;  // from a call, and has not touched mutable memory since
+
+  void meet(const State& other) {
+    room = std::min(room, other.room);
+    owes_poll = owes_poll || other.owes_poll;
+    has_just_returned = has_just_returned && other.has_just_returned;
+  }
+};
+
 class HeapChecker {
  public:
   HeapChecker(const Module& module, Function& function, const Runtime& runtime)
@@ -32,28 +45,18 @@ class HeapChecker {
 
   void run() {
     const Cfg cfg(function_);
-    std::vector<std::int64_t> room_at_exit(cfg.size(), 0);
-    std::vector<bool> owes_poll(cfg.size());
+    std::vector<State> at_exit(cfg.size());
     for (const BlockId block : cfg.order()) {
-      room_ = block == kEntry ? 0 : KT_HEAP_SLOP;
-      bool is_owed = cfg.is_loop_head(block);
-      for (const EdgeRef ref : cfg.predecessors(block)) {
-        room_ = std::min(room_, room_at_exit[ref.from]);
-        is_owed = is_owed || owes_poll[ref.from];
-      }
-      bool must_poll = block == kEntry && module_.handles_signals && makes_calls();
+      now_ = block == kEntry ? State{} : State{KT_HEAP_SLOP, cfg.is_loop_head(block), true};
+      for (const EdgeRef ref : cfg.predecessors(block)) now_.meet(at_exit[ref.from]);
+      bool polls_on_entry = block == kEntry && module_.handles_signals && makes_calls();
       measure_runs(block);
       rebuild_block(function_, block, [&](Builder& at, Value value) {
-        if (function_[value].op == Op::Poll) {
-          const Value zero = at.word(0);
-          function_[value] = {.op = Op::Copy, .type = Type::I64, .args = {zero}};  // unused, so it goes
-          must_poll = must_poll || std::exchange(is_owed, false);
-        }
-        if (std::exchange(must_poll, false)) check(at, at.word(0), runtime_.poll);
+        if (std::exchange(polls_on_entry, false)) check(at, at.word(0), runtime_.poll);
+        if (function_[value].op == Op::Poll) lower_poll(at, value);
         visit(at, value);
       });
-      owes_poll[block] = is_owed;
-      room_at_exit[block] = room_;
+      at_exit[block] = now_;
     }
   }
 
@@ -95,29 +98,37 @@ class HeapChecker {
     at.leave_if(at.emit(Op::HeapExhausted, Type::I32, {bytes}), true, {slow.block, {}, Likelihood::Unlikely});
     slow.call_c(slow_path, {function_.address(runtime_.state), bytes, function_.constant(Type::I32, 0)});
     function_.jump(slow.block, at.block);
-    room_ = KT_HEAP_SLOP;
+    now_.room = KT_HEAP_SLOP;
+  }
+
+  void lower_poll(Builder& at, Value poll) {
+    const Value zero = at.word(0);
+    function_[poll] = {.op = Op::Copy, .type = Type::I64, .args = {zero}};  // unused, so it goes
+    if (std::exchange(now_.owes_poll, false)) check(at, zero, runtime_.poll);
   }
 
   void visit(Builder& at, Value value) {
     const std::int64_t run = runs_.back();
     runs_.pop_back();
     const std::optional<std::int64_t> size = size_of(function_[value]);
+    const std::uint32_t slow_path = now_.has_just_returned ? runtime_.poll : runtime_.make_room;
     if (!size) {
-      check(at, size_operand(function_[value]), runtime_.make_room);
-    } else if (*size > room_) {
-      check(at, at.word(run > KT_HEAP_SLOP ? run : 0), runtime_.make_room);
-      room_ = std::max(room_, run);
+      check(at, size_operand(function_[value]), slow_path);
+    } else if (*size > now_.room) {
+      check(at, at.word(run > KT_HEAP_SLOP ? run : 0), slow_path);
+      now_.room = std::max(now_.room, run);
     }
     const Inst& inst = function_[value];
     const bool may_collect =
         inst.op == Op::Call || (inst.op == Op::CallC && module_.c_functions[inst.aux].kind > CKind::Allocating);
-    room_ = size && !may_collect ? room_ - *size : 0;
+    now_.room = size && !may_collect ? now_.room - *size : 0;
+    if (reads(inst) != 0 || has(inst.op, kEffect) || is_call(inst.op)) now_.has_just_returned = inst.op == Op::Call;
   }
 
   const Module& module_;
   Function& function_;
   const Runtime& runtime_;
-  std::int64_t room_ = 0;
+  State now_;
   std::vector<std::int64_t> runs_;
 };
 

@@ -1,6 +1,6 @@
-// A signal's handler may run only where it would under MLton: on entry to a function, at the head of a loop, and in
-// calls of the runtime. Code relies on that. The Basis adds a finalizer with `list := entry :: !list`, and a handler
-// that ran at that allocation would have its own update of the list undone.
+// A signal's handler may run only where it could under MLton, whose checks come at the starts of blocks. Code relies on
+// that. The Basis adds a finalizer with `list := entry :: !list`, and a handler that ran between that read and that
+// write would have its own update of the list undone.
 //
 // Passes move the heads of loops, so those places are marked first. A pass that makes a loop of a call marks it too.
 

@@ -9,7 +9,7 @@
 
 namespace kiloton::ssa {
 
-/// What each loop may write. With signals that is everything, since a handler may run at a loop's header.
+/// What each loop may write.
 std::vector<RegionSet> loop_writes(const Module& module, const Function& function, const Loops& loops);
 
 /// Numbers the states of each region during a forward walk, so that two loads with one number see the same memory.

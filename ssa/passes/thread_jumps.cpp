@@ -94,17 +94,16 @@ std::vector<Thread> find_threads(const Module& module, Function& function) {
   for (const BlockId block : cfg.order()) {
     const auto ways_in = cfg.predecessors(block);
     const Op op = function.terminator(block).op;
-    const auto is_header = [&](BlockId id) { return cfg.retreats(cfg.predecessors(id).back().from, id); };
-    if (op == Op::Jump && ways_in.size() > 1 && function.blocks[block].insts.empty() && is_header(block)) {
+    if (op == Op::Jump && ways_in.size() > 1 && function.blocks[block].insts.empty() && cfg.is_loop_head(block)) {
       const BlockId inner = function.blocks[block].edges[0].target;
-      for (std::size_t i = 0; i < ways_in.size() && !cfg.retreats(block, inner) && is_header(inner); ++i)
+      for (std::size_t i = 0; i < ways_in.size() && !cfg.retreats(block, inner) && cfg.is_loop_head(inner); ++i)
         threads.push_back({block, ways_in[i], i});
     }
     if (ways_in.size() < 2 || (op != Op::Branch && op != Op::Switch && op != Op::Return)) continue;
     const std::size_t weight = weight_of(function, function.blocks[block]) -
                                (op == Op::Switch ? function.terminator(block).args.size() / 2 : 0);
 
-    if (weight > (op == Op::Return ? kMostReturnWeight : kMostWeight) || is_header(block)) continue;
+    if (weight > (op == Op::Return ? kMostReturnWeight : kMostWeight) || cfg.is_loop_head(block)) continue;
     for (std::size_t i = 0; i < ways_in.size(); ++i) {
       const bool is_plain = function.terminator(ways_in[i].from).op == Op::Jump;
       const auto way_out = op != Op::Return ? rehearsal.edge_taken(block, ways_in[i])

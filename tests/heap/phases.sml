@@ -27,6 +27,7 @@ fun chain 1 = opened (1, use)
    in Finalizable.finalizeBefore (first, chain (links - 1)); first
    end
 
+val lasting = chain 1
 fun buffer () = opened (Word8Array.array (2 * megabyte, 0w1), use o Word8Array.length)
 
 fun phase "keep" = kept := listOf (30 * megabyte) :: !kept
@@ -39,7 +40,7 @@ fun phase "keep" = kept := listOf (30 * megabyte) :: !kept
   | phase "integer" = use (IntInf.log2 (IntInf.<< (1, Word.fromInt (8 * 60 * megabyte))))
   | phase "share" = MLton.share (!kept)
   | phase "files" = repeat (5000000, fn _ => Finalizable.withValue (chain 1, use))
-  | phase "chains" = repeat (1000000, fn _ => Finalizable.withValue (chain 4, use))
+  | phase "chains" = repeat (80000, fn _ => Finalizable.withValue (chain 24, use))
   | phase "buffers" = repeat (500, fn _ => Finalizable.withValue (buffer (), use o Word8Array.length))
   | phase other = raise Fail other
 
@@ -52,4 +53,4 @@ fun status key =
 
 val () = app phase (CommandLine.arguments ())
 val () = print (status "VmHWM:" ^ " " ^ status "VmRSS:" ^ "\n")
-val () = app (use o length) (!kept)
+val () = (app (use o length) (!kept); Finalizable.withValue (lasting, use))

@@ -291,7 +291,7 @@ TEST(Sizing, AgeingResumesWhenEdenGrows) {
 }
 
 TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
-  for (const size_t links : {1, 2, 3, 8}) {
+  for (const size_t links : {1, 2, 3, 8, 24}) {
     Sizing sizing({}, 64 * kGiB, 64 * kGiB);
     std::deque<size_t> shares(links);  // what each of the next collections will find dead
     size_t live = 0;
