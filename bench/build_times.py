@@ -41,11 +41,12 @@ def measure(kiloton: Kiloton, program: Program) -> dict[str, float]:
         }
 
 
-def report(kiloton: Kiloton, programs: list[Program]) -> None:
+def report(kiloton: Kiloton, programs: list[Program], runs: int) -> None:
     ratios = {"whole": quotient(["mlton"], "kiloton"), "back end": quotient(["mlton back"], "kiloton back")}
     columns = ["kiloton", "mlton", "kiloton back", "mlton back", "kiloton back GB"]
     table = Table("Build time in seconds", columns, ratios, digits=2)
     print(table.head())
     for program in programs:
-        print(table.add(program, measure(kiloton, program)), flush=True)
+        rounds = [measure(kiloton, program) for _ in range(runs)]
+        print(table.add(program, {column: min(each[column] for each in rounds) for column in columns}), flush=True)
     print(table.means())

@@ -28,6 +28,7 @@ def main() -> None:
     parser.add_argument("shapes", nargs="*", help=f"some of {', '.join(SHAPES)}; by default, all")
     parser.add_argument("--emitter", action="append", choices=EMITTERS)
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
+    parser.add_argument("--runs", type=int, default=1, choices=range(1, 100), metavar="N", help="the fastest counts")
     parser.add_argument("--build", type=Path, default=CHECKOUT / "build")
     arguments = parser.parse_args()
     if unknown := set(arguments.shapes) - set(SHAPES):
@@ -38,7 +39,10 @@ def main() -> None:
         shape, size = SHAPES[name][0], int(SHAPES[name][1] * arguments.scale)
         for emitter in arguments.emitter or EMITTERS:
             try:
-                small, large = (build_cost(kiloton, emitter, shape, each) for each in (size // 10, size))
+                small, large = (
+                    min(build_cost(kiloton, emitter, shape, each) for _ in range(arguments.runs))
+                    for each in (size // 10, size)
+                )
             except Failure as failure:
                 sys.exit(f"cliffs: {name} with -codegen {emitter}: {failure}")
             time = f"{large.cpu:.2f} | {large.cpu / small.cpu:.1f}"

@@ -121,9 +121,9 @@ def main() -> None:
             if arguments.only != "build":
                 failed = report_runs(programs, builds, arguments.compilers, arguments.runs)
         if arguments.only == "build-times" or not (arguments.only or arguments.patterns):
-            build_times.report(kiloton, select(arguments.patterns or TIMED_BUILDS))
+            build_times.report(kiloton, select(arguments.patterns or TIMED_BUILDS), arguments.runs or DEFAULT_RUNS)
         if arguments.self_build:
-            build_times.report(kiloton, [mlton_itself()])
+            build_times.report(kiloton, [mlton_itself()], runs=1)
     except Failure as failure:
         sys.exit(f"bench: {failure}")
     if failed:
