@@ -103,7 +103,7 @@ void run_major(Heap& heap, Effort effort, size_t requested) {
   if (!heap.sizing.fits(heap.mature_bytes() + requested)) die_of_full_heap(heap, requested);
 
   heap.sizing.after_major(heap.mature_bytes() + requested,
-                          {.cleared = outcome.weaks_cleared, .wakes_finalizers = heap.announce_collection != nullptr});
+                          {.cleared = outcome.weaks_cleared, .has_finalizers = heap.announce_collection != nullptr});
   heap.old_touched_end = std::max(heap.old_touched_end, heap.old.end);
   heap.old_at_last_major = heap.old.size();
   heap.large_at_last_major = heap.large.used();

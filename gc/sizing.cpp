@@ -92,13 +92,13 @@ size_t Sizing::wanted_headroom(size_t mature, bool is_steady) const {
 }
 
 // Finalizers that wait for each other go one link at each collection, so the doubt lasts while the live data falls.
-void Sizing::judge_finalizers(size_t mature, bool are_woken) {
+void Sizing::judge_finalizers(size_t mature, bool has_finalizers) {
   const bool is_second_look = std::exchange(has_finalized_, false);
   if (is_second_look) recent_live_ = mature;
   confirmed_live_ = is_second_look ? mature : std::min(confirmed_live_, mature);
   const bool is_doubtful =
       is_second_look ? mature + mature / 64 < doubted_live_ : mature > 2 * confirmed_live_ + kFinalizerAllowance;
-  doubted_live_ = are_woken && is_doubtful && !is_fixed_ ? mature : 0;
+  doubted_live_ = has_finalizers && is_doubtful && !is_fixed_ ? mature : 0;
 }
 
 void Sizing::after_finalizers() {
@@ -107,7 +107,7 @@ void Sizing::after_finalizers() {
 }
 
 void Sizing::after_major(size_t mature, const WeakLosses& losses) {
-  judge_finalizers(mature, losses.wakes_finalizers);
+  judge_finalizers(mature, losses.has_finalizers);
   // A heap that has stopped growing will use its room many times over.
   const bool is_steady = mature <= recent_live_ + recent_live_ / 8;
   // A program that needed more a while ago probably will again, and those pages are already paid for.

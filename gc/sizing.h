@@ -25,7 +25,7 @@ struct MinorOutcome {
 struct WeakLosses {
   // A cache must make these entries again, which costs more than the collection did. So they earn more room.
   size_t cleared = 0;
-  bool wakes_finalizers = false;
+  bool has_finalizers = false;
 };
 
 class Sizing {
@@ -79,7 +79,7 @@ class Sizing {
   static constexpr size_t kLeastPatience = 32;
 
   [[nodiscard]] size_t wanted_headroom(size_t mature, bool is_steady) const;
-  void judge_finalizers(size_t mature, bool are_woken);
+  void judge_finalizers(size_t mature, bool has_finalizers);
   void choose_ageing(const MinorOutcome& outcome);
   void choose_old_edens(const MinorOutcome& outcome);
 

@@ -31,10 +31,7 @@ class RangeAnalysis {
   }
 
   void run() {
-    const auto is_cyclic = [&](BlockId block) {
-      return !cfg_.predecessors(block).empty() && cfg_.retreats(cfg_.predecessors(block).back().from, block);
-    };
-    if (std::any_of(cfg_.order().begin(), cfg_.order().end(), is_cyclic)) walk();
+    if (std::ranges::any_of(cfg_.order(), [&](BlockId block) { return cfg_.is_loop_head(block); })) walk();
     decisions_.clear();
     walk();
     for (const Decision& decision : decisions_) apply(decision);

@@ -301,7 +301,10 @@ TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
       shares.pop_front();
       shares.push_back(0);
       for (size_t& share : shares) share += made;
-      sizing.after_major(live, {.wakes_finalizers = true});
+      sizing.after_major(live, {.has_finalizers = true});
+      if (links == 1) {
+        ASSERT_LT(sizing.major_threshold(), 200 * kMiB);
+      }
       sizing.after_finalizers();
       ASSERT_LT(live, 256 * kMiB) << links;
     }
@@ -311,7 +314,7 @@ TEST(Sizing, GarbageThatAwaitsFinalizersDoesNotMakeTheHeapGrow) {
 TEST(Sizing, FinalizersCostAnExtraCollectionOnlyWhenTheLiveDataHasDoubled) {
   Sizing sizing({}, 64 * kGiB, 64 * kGiB);
   const auto is_due_after = [&](size_t live) {
-    sizing.after_major(live, {.wakes_finalizers = true});
+    sizing.after_major(live, {.has_finalizers = true});
     sizing.after_finalizers();
     return sizing.headroom(live, 0) == 0;
   };
@@ -340,12 +343,15 @@ TEST(Sizing, AMajorCollectionLeavesRoomForARealMinorOne) {
 
 TEST(Sizing, TheHeapStaysWithinThreeTimesTheLiveDataPlus64Megabytes) {
   for (size_t live = kKiB; live < 8 * kGiB; live *= 3) {
-    Sizing sizing({}, 64 * kGiB, 64 * kGiB);
-    sizing.after_major(live);
-    sizing.after_major(live, {.cleared = live / weak::kSize});  // a steady heap that is a cache gets the most
-    for (int count = 0; count < 50; ++count) sizing.after_minor({.allocated = sizing.eden(), .copied = sizing.eden()});
-    const size_t mature = sizing.major_threshold() + std::max(sizing.slack(), sizing.eden() + sizing.survivors());
-    EXPECT_LE(mature + std::max(mature / 16, sizing.eden()) + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;
+    for (const size_t cleared : {size_t{0}, live / weak::kSize}) {
+      Sizing sizing({}, 64 * kGiB, 64 * kGiB);
+      sizing.after_major(live);
+      sizing.after_major(live, {.cleared = cleared});  // a steady heap gets the most
+      for (int count = 0; count < 50; ++count)
+        sizing.after_minor({.allocated = sizing.eden(), .copied = sizing.eden()});
+      const size_t mature = sizing.major_threshold() + std::max(sizing.slack(), sizing.eden() + sizing.survivors());
+      EXPECT_LE(mature + std::max(mature / 16, sizing.eden()) + 2 * sizing.survivors(), 3 * live + 64 * kMiB) << live;
+    }
   }
 }
 
